@@ -1,0 +1,151 @@
+package cell
+
+import (
+	"bytes"
+	"slices"
+)
+
+// Row is what one key holds: a row's own cells, or a single element of one of
+// its collections. Elements have keys of their own, just after their row's, so
+// that a collection of any size is read and written a piece at a time.
+type Row struct {
+	// Deletion is the row's own deletion. It also covers the row's elements.
+	Deletion Deletion
+
+	// Cells has one cell per column, in order of ColumnID.
+	Cells []Cell
+
+	// PathLen is the length of the path that ends an element's key, or 0.
+	PathLen int
+
+	// Spelling keeps key values as they were written, where the key's encoding
+	// loses that (1.0 and 1.00 are one key). The newest write's spelling wins.
+	Spelling []byte
+}
+
+// Reset empties r and keeps its memory.
+func (r *Row) Reset() { *r = Row{Cells: r.Cells[:0]} }
+
+// Empty reports whether r records nothing.
+func (r *Row) Empty() bool { return len(r.Cells) == 0 && !r.Deletion.Exists() }
+
+// IsElement reports whether r is a collection element.
+func (r *Row) IsElement() bool { return r.PathLen > 0 }
+
+// RowKey returns the key of the row that r, stored under key, is part of.
+func (r *Row) RowKey(key Key) Key {
+	if !r.IsElement() {
+		return key
+	}
+	end := len(key) - r.PathLen - columnBytes
+	return key[:end:end]
+}
+
+// Path returns the path of the element r, stored under key.
+func (r *Row) Path(key Key) []byte { return key[len(key)-r.PathLen:] }
+
+// Find returns the cell of a column, or nil.
+func (r *Row) Find(column ColumnID) *Cell {
+	if i, found := r.search(column, 0); found {
+		return &r.Cells[i]
+	}
+	return nil
+}
+
+func (r *Row) search(column ColumnID, from int) (index int, found bool) {
+	for index = from; index < len(r.Cells) && r.Cells[index].Column < column; {
+		index++
+	}
+	return index, index < len(r.Cells) && r.Cells[index].Column == column
+}
+
+// Merge reconciles another version of the same row into r, which then borrows
+// other's values.
+func (r *Row) Merge(other *Row) {
+	if other.Spelling != nil && r.spelledBefore(other) {
+		r.Spelling = other.Spelling
+	}
+	r.PathLen = other.PathLen
+	if other.Deletion.Supersedes(r.Deletion) {
+		r.Deletion = other.Deletion
+	}
+	at, found := 0, false
+	for i := range other.Cells {
+		c := &other.Cells[i]
+		if at, found = r.search(c.Column, at); !found {
+			r.Cells = slices.Insert(r.Cells, at, *c)
+		} else if c.Supersedes(&r.Cells[at]) {
+			r.Cells[at] = *c
+		}
+	}
+	r.Cover(r.Deletion)
+}
+
+func (r *Row) spelledBefore(other *Row) bool {
+	if r.Spelling == nil {
+		return true
+	}
+	if ours, theirs := r.Lifetime().Newest, other.Lifetime().Newest; ours != theirs {
+		return ours < theirs
+	}
+	return bytes.Compare(r.Spelling, other.Spelling) < 0
+}
+
+// Cover removes from r what d hides.
+func (r *Row) Cover(d Deletion) {
+	if !d.Exists() {
+		return
+	}
+	if d.Supersedes(r.Deletion) {
+		r.Deletion = Deletion{}
+	}
+	r.Keep(func(c *Cell) bool { return !d.Covers(c.Timestamp) })
+}
+
+// CoverElement removes the element r if the deletions in its row hide it.
+func (r *Row) CoverElement(row *Row) {
+	r.Cover(row.Deletion)
+	r.Keep(func(element *Cell) bool {
+		cleared := row.Find(element.Column)
+		return cleared == nil || element.Timestamp > cleared.Timestamp
+	})
+}
+
+// Keep removes the cells for which keep, which may change them, returns false.
+func (r *Row) Keep(keep func(*Cell) bool) {
+	kept := 0
+	for i := range r.Cells {
+		if keep(&r.Cells[i]) {
+			if kept != i {
+				r.Cells[kept] = r.Cells[i]
+			}
+			kept++
+		}
+	}
+	r.Cells = r.Cells[:kept]
+}
+
+// CopyDeletions makes r hold just those deletions of row that cover elements.
+// It borrows nothing from row.
+func (r *Row) CopyDeletions(row *Row) {
+	r.Reset()
+	r.Deletion = row.Deletion
+	for i := range row.Cells {
+		if row.Cells[i].Kind == Cleared {
+			r.Cells = append(r.Cells, row.Cells[i])
+		}
+	}
+}
+
+// Lifetime returns the bounds of all that r records.
+func (r *Row) Lifetime() Lifetime {
+	l := NoLifetime
+	if r.Deletion.Exists() {
+		l = r.Deletion.Lifetime()
+	}
+	for i := range r.Cells {
+		c := &r.Cells[i]
+		l.Extend(Lifetime{Oldest: c.Timestamp, Newest: c.Timestamp, LiveUntil: c.LiveUntil()})
+	}
+	return l
+}
