@@ -1,0 +1,138 @@
+package types
+
+import (
+	"encoding/hex"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/google/uuid"
+)
+
+// Text returns a scalar as text with no quotes, which [Type.Parse] reads back.
+// Any other value is given as [Type.CQL] gives it.
+func (t *Type) Text(v []byte) string {
+	if len(v) == 0 && t.Kind != KindBlob {
+		return ""
+	}
+	switch t.Kind {
+	case KindText, KindASCII:
+		return string(v)
+	case KindBlob:
+		return "0x" + hex.EncodeToString(v)
+	case KindBoolean:
+		return strconv.FormatBool(v[0] != 0)
+	case KindTinyInt, KindSmallInt, KindInt, KindBigInt, KindCounter:
+		return strconv.FormatInt(Int64(v), 10)
+	case KindVarInt:
+		return decodeVarInt(v).String()
+	case KindDecimal:
+		return decimalText(v)
+	case KindFloat, KindDouble:
+		return floatText(v)
+	case KindUUID, KindTimeUUID:
+		return uuid.UUID(v).String()
+	case KindInet:
+		address, _ := netip.AddrFromSlice(v)
+		return address.String()
+	case KindTimestamp:
+		return formatInstant(t.Instant(v), "2006-01-02T15:04:05.000Z")
+	case KindDate:
+		return formatInstant(t.Instant(v), time.DateOnly)
+	case KindTime:
+		return time.Unix(0, Int64(v)).UTC().Format("15:04:05.000000000")
+	case KindDuration:
+		span, _ := DecodeSpan(v)
+		return span.String()
+	}
+	return t.CQL(v)
+}
+
+// CQL returns a term that gives v when it is written into a statement.
+func (t *Type) CQL(v []byte) string {
+	switch {
+	case v == nil:
+		return "null"
+	case t.Kind == KindText, t.Kind == KindASCII, t.Kind == KindInet,
+		t.Kind == KindTimestamp, t.Kind == KindDate, t.Kind == KindTime:
+		return QuoteString(t.Text(v))
+	case !t.IsScalar():
+		return t.formatParts(v, (*Type).CQL)
+	case len(v) == 0 && t.Kind != KindBlob:
+		return "blob_as_" + t.Name + "(0x)"
+	}
+	return t.Text(v)
+}
+
+// Display returns v as cqlsh prints it. Control characters are escaped, so that
+// stored text cannot drive a terminal.
+func (t *Type) Display(v []byte) string {
+	if v == nil {
+		return "null"
+	}
+	if len(v) == 0 {
+		return t.Text(v)
+	}
+	switch t.Kind {
+	case KindText, KindASCII:
+		return escapeControls(string(v))
+	case KindBoolean:
+		if v[0] != 0 {
+			return "True"
+		}
+		return "False"
+	case KindFloat, KindDouble:
+		return floatDisplay(v)
+	case KindTimestamp:
+		return formatInstant(t.Instant(v), "2006-01-02 15:04:05.000000-0700")
+	}
+	if t.IsScalar() {
+		return t.Text(v)
+	}
+	return t.formatParts(v, (*Type).displayPart)
+}
+
+func (t *Type) displayPart(v []byte) string {
+	if v != nil && (t == Text || t == ASCII || t == Inet || t == Timestamp) {
+		return QuoteString(t.Display(v))
+	}
+	return t.Display(v)
+}
+
+func escapeControls(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if r == '\\' || unicode.IsControl(r) {
+			escaped.WriteString(strings.ReplaceAll(strings.Trim(strconv.QuoteRune(r), "'"), `\u00`, `\x`))
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}
+
+// formatParts lays a value out in CQL's syntax, with each part as format gives it.
+func (t *Type) formatParts(v []byte, format func(*Type, []byte) string) string {
+	var items []string
+	for i, part := range t.partsOf(v) {
+		text := format(t.PartType(i), part)
+		switch {
+		case t.Kind == KindUDT:
+			items = append(items, QuoteName(t.FieldNames[i])+": "+text)
+		case t.Kind == KindMap && i%2 == 1:
+			items[len(items)-1] += ": " + text
+		default:
+			items = append(items, text)
+		}
+	}
+	body := strings.Join(items, ", ")
+	switch t.Kind {
+	case KindList, KindVector:
+		return "[" + body + "]"
+	case KindTuple:
+		return "(" + body + ")"
+	}
+	return "{" + body + "}"
+}

@@ -1,0 +1,181 @@
+package types
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
+)
+
+// AppendJSON appends v as SELECT JSON gives it.
+func (t *Type) AppendJSON(dst, v []byte) []byte {
+	switch {
+	case v == nil, len(v) > 0 && (t == Float || t == Double) && !isFinite(Float64(v)):
+		return append(dst, "null"...)
+	case !t.IsScalar():
+		return t.appendJSONParts(dst, v)
+	case len(v) == 0:
+	case t.isBareInJSON():
+		return append(dst, t.Text(v)...)
+	case t == Timestamp:
+		return AppendJSONString(dst, strings.Replace(t.Text(v), "T", " ", 1))
+	case t == Inet:
+		return AppendJSONString(dst, javaAddress(v))
+	}
+	return AppendJSONString(dst, t.Text(v))
+}
+
+func (t *Type) isBareInJSON() bool {
+	return t.AcceptsLiteral(FloatLiteral) || t.IsInteger() || t == Boolean
+}
+
+var paddedGroup = regexp.MustCompile(`\b0{1,3}`)
+
+// javaAddress writes all eight groups of an IPv6 address.
+func javaAddress(v []byte) string {
+	address, _ := netip.AddrFromSlice(v)
+	if address = address.Unmap(); address.Is4() {
+		return address.String()
+	}
+	return paddedGroup.ReplaceAllString(address.StringExpanded(), "")
+}
+
+func (t *Type) appendJSONParts(dst, v []byte) []byte {
+	brackets := "[]"
+	if t.Kind == KindMap || t.Kind == KindUDT {
+		brackets = "{}"
+	}
+	dst = append(dst, brackets[0])
+	for i, part := range t.partsOf(v) {
+		if t.Kind == KindMap && i%2 == 1 {
+			dst = t.Elems[1].AppendJSON(append(dst, ": "...), part)
+			continue
+		}
+		if i > 0 {
+			dst = append(dst, ", "...)
+		}
+		switch t.Kind {
+		case KindMap:
+			dst = appendJSONKey(dst, t.Elems[0].AppendJSON(nil, part))
+		case KindUDT:
+			dst = append(AppendJSONString(dst, JSONName(t.FieldNames[i])), ": "...)
+			fallthrough
+		default:
+			dst = t.PartType(i).AppendJSON(dst, part)
+		}
+	}
+	return append(dst, brackets[1])
+}
+
+// appendJSONKey wraps a map's key in a string if it is not one.
+func appendJSONKey(dst, key []byte) []byte {
+	if key[0] == '"' {
+		return append(dst, key...)
+	}
+	return AppendJSONString(dst, string(key))
+}
+
+// AppendJSONString appends text as a JSON string.
+func AppendJSONString(dst []byte, text string) []byte {
+	buffer := bytes.NewBuffer(dst)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // neither a string nor a buffer can fail
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+// JSONName returns the JSON key for a column or field: a name that is not all
+// lower case keeps its double quotes.
+func JSONName(name string) string {
+	if isPlainName(name) {
+		return name
+	}
+	return `"` + name + `"`
+}
+
+// NameFromJSON returns the column or field that a JSON key names.
+func NameFromJSON(key string) string {
+	if len(key) >= 2 && key[0] == '"' && key[len(key)-1] == '"' {
+		return key[1 : len(key)-1]
+	}
+	return strings.ToLower(key)
+}
+
+// FromJSON serializes a JSON value as INSERT JSON takes it: any type may also
+// be given as a string that holds its text.
+func (t *Type) FromJSON(text []byte) ([]byte, error) {
+	if !json.Valid(text) {
+		return nil, cqlerr.Invalid.Errorf("Could not decode JSON string '%s'", excerpt(string(text)))
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var node any
+	if err := decoder.Decode(&node); err != nil {
+		return nil, cqlerr.Invalid.Errorf("Could not decode JSON string: %v", err)
+	}
+	return t.fromJSONNode(node)
+}
+
+func (t *Type) fromJSONNode(node any) ([]byte, error) {
+	found := "an object"
+	switch node := node.(type) {
+	case nil:
+		return nil, nil
+	case string:
+		if t.IsScalar() {
+			return t.Parse(node)
+		}
+		return t.FromJSON([]byte(node))
+	case bool:
+		if found = "a boolean"; t == Boolean {
+			return appendBool(nil, node), nil
+		}
+	case json.Number:
+		if found = "a number"; t != Boolean && t.isBareInJSON() || t == Timestamp {
+			return t.Parse(node.String())
+		}
+	case []any:
+		if found = "an array"; !t.IsScalar() && t.Kind != KindMap && t.Kind != KindUDT {
+			if t.Kind == KindTuple && len(node) != len(t.Elems) {
+				return nil, cqlerr.Invalid.Errorf("Expected %d items for %s, but got %d", len(t.Elems), t, len(node))
+			}
+			return t.packJSON(node)
+		}
+	case map[string]any:
+		if t.Kind == KindMap || t.Kind == KindUDT {
+			return t.fromJSONObject(node)
+		}
+	}
+	return nil, cqlerr.Invalid.Errorf("Expected a value of type %s, but got %s", t, found)
+}
+
+func (t *Type) fromJSONObject(object map[string]any) ([]byte, error) {
+	nodes := make([]any, len(t.FieldNames))
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if t.Kind == KindMap {
+			nodes = append(nodes, key, object[key])
+			continue
+		}
+		field, err := t.Field(NameFromJSON(key))
+		if err != nil {
+			return nil, err
+		}
+		nodes[field] = object[key]
+	}
+	return t.packJSON(nodes)
+}
+
+func (t *Type) packJSON(nodes []any) (_ []byte, err error) {
+	parts := make([][]byte, len(nodes))
+	for i, node := range nodes {
+		if parts[i], err = t.PartType(i).fromJSONNode(node); err != nil {
+			return nil, err
+		}
+	}
+	return t.Pack(parts)
+}
