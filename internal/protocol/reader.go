@@ -1,0 +1,124 @@
+package protocol
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
+)
+
+// readBufferSize is the largest body that is read without allocating.
+const readBufferSize = 32 << 10
+
+// Reader reads the frames of one connection.
+type Reader struct {
+	src         *bufio.Reader
+	limit       int
+	compression Compression
+	inflated    []byte
+}
+
+// NewReader returns a Reader that refuses a body of more than limit bytes,
+// before or after decompression.
+func NewReader(src io.Reader, limit int) *Reader {
+	return &Reader{src: bufio.NewReaderSize(src, readBufferSize), limit: limit}
+}
+
+// Start switches to what STARTUP agreed. A server calls it once it has read
+// STARTUP. A client does too, once it has sent it, except that in version 5
+// it first reads the answer, which is not in a segment.
+func (r *Reader) Start(v Version, c Compression) {
+	if v >= V5 {
+		r.src = bufio.NewReaderSize(&segmentReader{src: r.src, compression: c}, readBufferSize)
+	} else {
+		r.compression = c
+	}
+}
+
+// Buffered reports whether input has been read ahead of the last frame.
+func (r *Reader) Buffered() bool { return r.src.Buffered() > 0 }
+
+// Read overwrites f with the next frame, whose bytes are valid until the next
+// call. It returns io.EOF if the input ends between frames.
+//
+// No frame can be read after an error. If that is a *cqlerr.Error, f has what
+// could be read of the version and the stream, so that a server can answer.
+func (r *Reader) Read(f *Frame) error {
+	*f = Frame{}
+	flags, length, err := r.readHeader(f)
+	if err != nil {
+		return err
+	}
+	body, err := r.readBody(length)
+	if err != nil {
+		return unexpected(err)
+	}
+	// Version 5 compresses segments, and gives this flag no meaning.
+	if flags&flagCompressed != 0 && f.Version < V5 {
+		if r.inflated, err = r.compression.inflateBody(Recycle(r.inflated), body, r.limit); err != nil {
+			return err
+		}
+		body = r.inflated
+	}
+	return f.splitBody(flags, body)
+}
+
+func (r *Reader) readHeader(f *Frame) (flags byte, length int, err error) {
+	first, err := r.src.Peek(1)
+	if err != nil {
+		return 0, 0, err
+	}
+	f.Version = Version(first[0] &^ responseBit)
+	if f.Version < V3 {
+		return 0, 0, f.Version.Check() // its header is shorter, so don't wait for ours
+	}
+	header, err := r.next(headerSize)
+	if err != nil {
+		return 0, 0, unexpected(err)
+	}
+	f.Stream, f.Opcode = int16(binary.BigEndian.Uint16(header[2:])), Opcode(header[4])
+	if err := f.Version.Check(); err != nil {
+		return 0, 0, err
+	}
+	if f.Opcode.IsResponse() != (header[0]&responseBit != 0) {
+		return 0, 0, cqlerr.Protocol.Errorf("Wrong protocol direction for opcode %#02x", header[4])
+	}
+	return header[1], int(bodyLength(header)), checkLength(bodyLength(header), r.limit)
+}
+
+func (r *Reader) readBody(length int) ([]byte, error) {
+	if length <= readBufferSize {
+		return r.next(length)
+	}
+	// Memory grows with the bytes that arrive, not with the length claimed.
+	var body bytes.Buffer
+	_, err := io.CopyN(&body, r.src, int64(length))
+	return body.Bytes(), err
+}
+
+// next consumes n bytes and returns them in place.
+func (r *Reader) next(n int) ([]byte, error) {
+	b, err := r.src.Peek(n)
+	if err == nil {
+		_, err = r.src.Discard(n)
+	}
+	return b, err
+}
+
+func checkLength(length int64, limit int) error {
+	if length > int64(limit) {
+		return cqlerr.Protocol.Errorf("Message is too big: length %d exceeds maximum allowed length %d", length, limit)
+	}
+	return nil
+}
+
+// unexpected marks an end of input that falls inside a frame or segment.
+func unexpected(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
