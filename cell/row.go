@@ -26,6 +26,13 @@ type Row struct {
 // Reset empties r and keeps its memory.
 func (r *Row) Reset() { *r = Row{Cells: r.Cells[:0]} }
 
+// Forget is Reset, and also lets go of every value that r ever borrowed, which
+// could otherwise keep a whole memtable alive.
+func (r *Row) Forget() {
+	clear(r.Cells[:cap(r.Cells)])
+	r.Reset()
+}
+
 // Empty reports whether r records nothing.
 func (r *Row) Empty() bool { return len(r.Cells) == 0 && !r.Deletion.Exists() }
 
@@ -125,14 +132,14 @@ func (r *Row) Keep(keep func(*Cell) bool) {
 	r.Cells = r.Cells[:kept]
 }
 
-// CopyDeletions makes r hold just those deletions of row that cover elements.
-// It borrows nothing from row.
+// CopyDeletions overwrites r with just the deletions in row, which may be r,
+// that cover elements. It then borrows nothing.
 func (r *Row) CopyDeletions(row *Row) {
-	r.Reset()
-	r.Deletion = row.Deletion
-	for i := range row.Cells {
-		if row.Cells[i].Kind == Cleared {
-			r.Cells = append(r.Cells, row.Cells[i])
+	cells := row.Cells
+	*r = Row{Deletion: row.Deletion, Cells: r.Cells[:0]}
+	for i := range cells {
+		if cells[i].Kind == Cleared {
+			r.Cells = append(r.Cells, cells[i])
 		}
 	}
 }

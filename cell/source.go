@@ -8,6 +8,10 @@ type Source interface {
 	// Summary describes the whole source. The caller must not change it.
 	Summary() *Summary
 
+	// MayContain is a cheap test of whether the source has a row or a span in
+	// key's partition. It errs only towards true.
+	MayContain(key Key) bool
+
 	// Iterate returns an unpositioned iterator, which the caller closes.
 	Iterate(Selection) Iterator
 }
@@ -21,9 +25,6 @@ type Source interface {
 type Iterator interface {
 	// SeekGE moves to the first entry at or after key.
 	SeekGE(key Key) bool
-	// SeekInPartition is SeekGE, except that it may find nothing, cheaply,
-	// if no entry shares key's partition.
-	SeekInPartition(key Key) bool
 	// SeekLT moves to the last entry before key.
 	SeekLT(key Key) bool
 	Next() bool
@@ -119,4 +120,9 @@ func (s *Summary) Overlaps(lower, upper Key) bool {
 // Contains reports whether the source may say something of key.
 func (s *Summary) Contains(key Key) bool {
 	return !key.Before(s.First) && !s.Last.Before(key)
+}
+
+// Concerns reports whether source may say something of a key in [lower, upper).
+func Concerns(source Source, lower, upper Key) bool {
+	return source.Summary().Overlaps(lower, upper) && (!lower.SamePartition(upper) || source.MayContain(lower))
 }

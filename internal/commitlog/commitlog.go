@@ -1,0 +1,211 @@
+// Package commitlog makes writes durable before they reach an SSTable.
+//
+// The log is a numbered series of segment files. [Log.Append] queues a record
+// and [Log.Wait] returns once it is on disk; all the records queued during one
+// sync share the next. [Log.Seal] ends a segment, so that a flush can say
+// "everything before segment N" and [Log.Trim] can remove it.
+//
+// A Log is safe for concurrent use. Once a write or a sync fails, what is on
+// disk is unknown, and every later Append fails until [Log.Restart].
+package commitlog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2/record"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/mayfly-db/mayfly/cell"
+)
+
+// maxUnsynced bounds what is buffered when nobody waits for the disk.
+const maxUnsynced = 4 << 20
+
+// Ticket identifies a sync. Later ones are greater.
+type Ticket int64
+
+// Log appends records to segments.
+type Log struct {
+	fs   vfs.FS
+	path func(segment uint64) string
+
+	mu      sync.Mutex
+	sealed  []Segment
+	current uint64 // the segment that takes the next record
+	// The current segment has no file, and these are nil, until it has a record.
+	file   *segmentFile
+	writer *record.LogWriter
+
+	requested Ticket // the last sync asked for
+	unsynced  int    // bytes appended since then
+	request   record.PendingSyncIndex
+
+	progress progress
+}
+
+// Segment describes a file of the log.
+type Segment struct {
+	Number uint64
+	Size   int64
+}
+
+// Open replays the segments with the given numbers, which must run on from
+// first without a gap, and returns a log that continues after them.
+func Open(fs vfs.FS, path func(uint64) string, first uint64, existing []uint64, apply func(segment uint64, record []byte) error) (*Log, error) {
+	l := &Log{fs: fs, path: path, current: first}
+	l.progress.changed.L = &l.progress.mu
+	for _, number := range slices.Sorted(slices.Values(existing)) {
+		if number != l.current {
+			return nil, fmt.Errorf("read %s: the file is missing: %w", path(l.current), cell.ErrCorrupt)
+		}
+		size, err := replaySegment(fs, path(number), number, func(record []byte) error { return apply(number, record) })
+		if err != nil {
+			return nil, fmt.Errorf("read %s: %w", path(number), err)
+		}
+		l.sealed = append(l.sealed, Segment{number, size})
+		l.current++
+	}
+	return l, nil
+}
+
+// Append queues a record and returns its segment. With sync, the record is
+// durable once Wait returns for the ticket. Without, waiting for the ticket
+// only keeps the caller from outrunning the disk.
+func (l *Log) Append(data []byte, sync bool) (segment uint64, ticket Ticket, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.progress.failure(); err != nil {
+		return 0, 0, err
+	}
+	if l.writer == nil {
+		if err := l.startSegment(); err != nil {
+			return 0, 0, err
+		}
+	}
+	l.unsynced += len(data)
+	if err := l.write(data, sync || l.unsynced >= maxUnsynced); err != nil {
+		return 0, 0, err
+	}
+	if sync {
+		return l.current, l.requested, nil
+	}
+	return l.current, l.requested - 1, nil
+}
+
+func (l *Log) write(data []byte, sync bool) error {
+	l.request.Index = record.NoSyncIndex
+	if sync {
+		l.requested, l.unsynced = l.requested+1, 0
+		l.request.Index = int64(l.requested)
+	}
+	if _, err := l.writer.SyncRecordGeneralized(data, &l.request); err != nil {
+		return l.progress.advance(0, l.locate(l.current, err))
+	}
+	return nil
+}
+
+func (l *Log) startSegment() error {
+	number := l.current
+	file, err := createSegment(l.fs, l.path(number), number)
+	if err != nil {
+		return err
+	}
+	l.file = file
+	l.writer = numberedWriter(record.NewLogWriter, file, number, record.LogWriterConfig{
+		WriteWALSyncOffsets: func() bool { return false },
+		ExternalSyncQueueCallback: func(done record.PendingSyncIndex, err error) {
+			_ = l.progress.advance(Ticket(done.Index), l.locate(number, err))
+		},
+	})
+	return nil
+}
+
+func (l *Log) locate(segment uint64, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("write %s: %w", l.path(segment), err)
+}
+
+// Wait returns when a sync is done, or has failed.
+func (l *Log) Wait(ticket Ticket) error { return l.progress.wait(ticket) }
+
+// Sync makes every record appended so far durable.
+func (l *Log) Sync() error {
+	l.mu.Lock()
+	if l.unsynced > 0 && l.progress.failure() == nil {
+		_ = l.write(padding, true) // Wait reports it
+	}
+	ticket := l.requested
+	l.mu.Unlock()
+	return l.Wait(ticket)
+}
+
+// padding is a record that only carries a request to sync.
+var padding = []byte{}
+
+// Seal makes the current segment durable and closes it. It returns the number
+// of the next, which no record appended so far is in.
+func (l *Log) Seal() (next uint64, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.writer == nil {
+		return l.current, l.progress.failure()
+	}
+	if err = l.writer.Close(); err == nil {
+		err = l.file.Sync() // records the final length
+	}
+	err = l.locate(l.current, errors.Join(err, l.file.file.Close()))
+	l.sealed = append(l.sealed, Segment{l.current, l.file.written})
+	l.file, l.writer, l.unsynced = nil, nil, 0
+	l.current++
+	return l.current, l.progress.advance(l.requested, err)
+}
+
+// Current returns the segment that takes the next record.
+func (l *Log) Current() uint64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.current
+}
+
+// Err returns the failure that has stopped the log, if any.
+func (l *Log) Err() error { return l.progress.failure() }
+
+// Restart lets a failed log take records again. The caller has sealed it, and
+// no longer needs any of its segments.
+func (l *Log) Restart() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.progress.restart(l.requested)
+}
+
+// Segments returns the log's files, oldest first.
+func (l *Log) Segments() []Segment {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	segments := slices.Clone(l.sealed)
+	if l.writer != nil {
+		segments = append(segments, Segment{l.current, l.writer.Size()})
+	}
+	return segments
+}
+
+// Trim removes the sealed segments before first.
+func (l *Log) Trim(first uint64) error {
+	for _, segment := range l.Segments() {
+		if segment.Number >= first {
+			break
+		}
+		if err := l.fs.Remove(l.path(segment.Number)); err != nil {
+			return err
+		}
+		l.mu.Lock()
+		l.sealed = l.sealed[1:]
+		l.mu.Unlock()
+	}
+	return nil
+}

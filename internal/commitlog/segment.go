@@ -1,0 +1,124 @@
+package commitlog
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cockroachdb/pebble/v2/record"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/internal/statefile"
+)
+
+// A segment is a header and a stream of Pebble's log records. The header has
+// the segment's number and a length that the stream is known to have on disk.
+// A bad record within that length is damage; one past it is the torn tail of a
+// crash, and was never acknowledged or belongs to the last group that was.
+var format = statefile.Format{Kind: "commitlog", Version: 1}
+
+// segmentFile is where Pebble's log writer sends its stream.
+type segmentFile struct {
+	file            vfs.File
+	number          uint64
+	written, synced int64
+}
+
+func createSegment(fs vfs.FS, path string, number uint64) (*segmentFile, error) {
+	// The rename means that no crash leaves a segment without its header.
+	if err := statefile.Replace(fs, path, format.Encode(statefile.Header{number, 0})); err != nil {
+		return nil, err
+	}
+	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
+	return &segmentFile{file: file, number: number}, err
+}
+
+func (s *segmentFile) Write(p []byte) (int, error) {
+	n, err := s.file.WriteAt(p, statefile.HeaderSize+s.written)
+	s.written += int64(n)
+	return n, err
+}
+
+// Sync also stores the length of the previous sync: that is true whichever
+// pages of this one reach the disk.
+func (s *segmentFile) Sync() error {
+	if _, err := s.file.WriteAt(format.Encode(statefile.Header{s.number, uint64(s.synced)}), 0); err != nil {
+		return err
+	}
+	if err := s.file.SyncData(); err != nil {
+		return err
+	}
+	s.synced = s.written
+	return nil
+}
+
+// replaySegment calls apply with each record of a segment, then makes those
+// records durable: after a process kill they may be only in the page cache.
+func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []byte) error) (size int64, err error) {
+	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	header, err := format.ReadHeader(file)
+	if err != nil {
+		return 0, err
+	}
+	if header[0] != number {
+		return 0, fmt.Errorf("it holds segment %d: %w", header[0], cell.ErrCorrupt)
+	}
+	stream := bufio.NewReaderSize(io.NewSectionReader(file, statefile.HeaderSize, 1<<62), 256<<10)
+	end, err := readRecords(numbered(record.NewReader, stream, number), apply)
+	switch {
+	case err != nil:
+		return 0, err
+	case end+trailerSlack < int64(header[1]):
+		return 0, fmt.Errorf("offset %d: unreadable, though %d bytes were synced: %w", statefile.HeaderSize+end, header[1], cell.ErrCorrupt)
+	case end > int64(header[1]):
+		err = file.SyncData()
+	}
+	return end, err
+}
+
+// trailerSlack is the most that follows the last record of a whole stream: the
+// padding that ends a block, and the end mark. Any record that matters is longer.
+const trailerSlack = 10 + 11
+
+// readRecords returns the offset at which the last good record ends.
+func readRecords(records *record.Reader, apply func(record []byte) error) (end int64, err error) {
+	var buffer bytes.Buffer
+	for {
+		buffer.Reset()
+		next, err := records.Next()
+		if err == nil {
+			_, err = buffer.ReadFrom(next)
+		}
+		switch {
+		case errors.Is(err, io.EOF), errors.Is(err, record.ErrUnexpectedEOF),
+			errors.Is(err, record.ErrInvalidChunk), errors.Is(err, record.ErrZeroedChunk):
+			return end, nil
+		case err != nil:
+			return end, err
+		case buffer.Len() > 0:
+			if err := apply(buffer.Bytes()); err != nil {
+				return end, fmt.Errorf("offset %d: %w", statefile.HeaderSize+end, err)
+			}
+		}
+		end = records.Offset()
+	}
+}
+
+// numbered and numberedWriter infer Pebble's internal type for log numbers.
+func numbered[N ~uint64](open func(io.Reader, N) *record.Reader, r io.Reader, number uint64) *record.Reader {
+	return open(r, N(number))
+}
+
+func numberedWriter[N ~uint64](
+	open func(io.Writer, N, record.LogWriterConfig) *record.LogWriter,
+	w io.Writer, number uint64, config record.LogWriterConfig,
+) *record.LogWriter {
+	return open(w, N(number), config)
+}

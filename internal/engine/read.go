@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/internal/reader"
+	"github.com/mayfly-db/mayfly/memtable"
+)
+
+// ReadStats is what a [Reader] has done.
+type ReadStats = reader.Stats
+
+// snapshot holds all of a table's sources as they were at one moment.
+type snapshot struct {
+	table    *Table
+	version  *version
+	memtable *memtable.Memtable
+	recent   memtable.Snapshot
+	sources  []cell.Source
+}
+
+func (s *snapshot) take(t *Table) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.dropped {
+		return ErrDropped
+	}
+	s.table, s.version, s.memtable, s.sources = t, t.version, nil, s.sources[:0]
+	s.version.holders.Add(1)
+	if !t.memtable.Empty() {
+		s.memtable = t.memtable
+		s.memtable.Snapshot(&s.recent)
+		s.sources = append(s.sources, &s.recent)
+	}
+	s.sources = append(s.sources, s.version.sources...)
+	return nil
+}
+
+// memtables returns the sources that are not files.
+func (s *snapshot) memtables() []cell.Source { return s.sources[:len(s.sources)-len(s.version.files)] }
+
+func (s *snapshot) release() {
+	if s.memtable != nil {
+		s.table.mu.Lock()
+		s.memtable.Release(&s.recent)
+		s.table.mu.Unlock()
+	}
+	s.version.release()
+	clear(s.sources)
+	s.table, s.version, s.memtable = nil, nil, nil
+}
+
+// Reader reads the live cells of a table, as it was when the Reader was made.
+type Reader struct {
+	reader.Reader
+	snapshot snapshot
+	started  time.Time
+}
+
+var readers = sync.Pool{New: func() any { return new(Reader) }}
+
+// Read returns a Reader, which the caller closes. Now must come from the store.
+func (t *Table) Read(ctx context.Context, now cell.Instant) (*Reader, error) {
+	if err := t.store.enter(); err != nil {
+		return nil, err
+	}
+	r := readers.Get().(*Reader)
+	if err := r.snapshot.take(t); err != nil {
+		t.store.leave()
+		return nil, err
+	}
+	r.started = t.metrics.reads.start()
+	r.Open(ctx, r.snapshot.sources, &t.config.Load().Policy, now)
+	return r, nil
+}
+
+// Close releases the snapshot.
+func (r *Reader) Close() {
+	t, stats := r.snapshot.table, r.Stats()
+	if stats.Hidden > 0 {
+		t.noteGraveyard(r.snapshot.version.files, r.Graveyard(), stats.Hidden)
+	}
+	t.metrics.finishRead(r.started, stats)
+	r.Reader.Close()
+	r.snapshot.release()
+	t.store.leave()
+	readers.Put(r)
+}
+
+// dropHidden removes from row the cells that the table's data already hides.
+func (t *Table) dropHidden(key cell.Key, row *cell.Row, now cell.Instant) error {
+	r := readers.Get().(*Reader)
+	defer readers.Put(r)
+	if err := r.snapshot.take(t); err != nil {
+		return err
+	}
+	defer r.snapshot.release()
+	r.Open(context.Background(), r.snapshot.sources, &t.config.Load().Policy, now)
+	defer r.Reader.Close()
+	return r.DropHidden(key, row)
+}

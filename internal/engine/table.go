@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/internal/reader"
+	"github.com/mayfly-db/mayfly/memtable"
+)
+
+// ErrDropped is returned by every use of a table that has been dropped.
+var ErrDropped = errors.New("the table has been dropped")
+
+// Table is one table of a [Store].
+type Table struct {
+	store   *Store
+	id      TableID
+	config  atomic.Pointer[tableConfig]
+	metrics tableMetrics
+
+	mu       sync.Mutex
+	memtable *memtable.Memtable
+	segment  uint64   // the first that memtable has a write from
+	version  *version // replaced under both mu and Store.manifestMu
+	dropped  bool     // set under both mu and Store.commitMu
+
+	// compactMu is held by whatever removes files.
+	compactMu sync.Mutex
+	interrupt atomic.Pointer[context.CancelCauseFunc] // stops its holder
+	graveyard atomic.Pointer[reader.Graveyard]        // what reads want merged
+
+	// purgeHorizon is the newest timestamp that a running compaction may purge,
+	// if purging. Both are guarded by Store.commitMu.
+	purging      bool
+	purgeHorizon int64
+}
+
+// frozenMemtable takes no more writes, and waits to be flushed.
+type frozenMemtable struct {
+	memtable.Snapshot
+	segment     uint64
+	size, cells int64
+}
+
+func newTable(s *Store, config *tableConfig) *Table {
+	t := &Table{store: s, id: config.ID, memtable: memtable.New(), version: newVersion(nil, nil)}
+	t.config.Store(config)
+	return t
+}
+
+// Name returns the name in the table's spec.
+func (t *Table) Name() string { return t.config.Load().Name }
+
+// apply adds a logged mutation to the memtable. The caller holds t.mu, unless
+// the store is still opening.
+func (t *Table) apply(segment uint64, key cell.Key, value []byte) error {
+	if t.memtable.Empty() {
+		t.segment = segment
+	}
+	before := t.memtable.Size()
+	err := t.memtable.Apply(key, value)
+	if grown := t.memtable.Size() - before; grown > 0 {
+		t.store.memory.active.Add(grown)
+	}
+	return err
+}
+
+// firstSegment returns the oldest log segment that the memtable depends on, or
+// with frozen, that any memtable does.
+func (t *Table) firstSegment(frozen bool) uint64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case frozen && len(t.version.frozen) > 0:
+		return t.version.frozen[0].segment
+	case !t.memtable.Empty():
+		return t.segment
+	default:
+		return math.MaxUint64
+	}
+}
+
+// freeze replaces the memtable with an empty one. The caller holds
+// Store.commitMu and Store.manifestMu.
+func (t *Table) freeze() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.memtable.Empty() {
+		return
+	}
+	frozen := &frozenMemtable{segment: t.segment, size: t.memtable.Size(), cells: t.memtable.Cells()}
+	t.memtable.Snapshot(&frozen.Snapshot)
+	t.memtable = memtable.New()
+	t.install(t.version.files, append(t.version.frozen, frozen)).release()
+	t.store.memory.frozen.Add(frozen.size)
+	t.store.memory.active.Add(-frozen.size)
+	t.metrics.memtableSwitches.Add(1)
+}
+
+// install makes a new version current, and returns the old one to be released.
+func (t *Table) install(files []*file, frozen []*frozenMemtable) *version {
+	old := t.version
+	t.version = newVersion(files, frozen)
+	return old
+}
+
+// commit shows readers a change that the manifest has taken.
+func (t *Table) commit(c change, files []*file) {
+	for _, f := range c.removed {
+		f.obsolete.Store(true)
+	}
+	t.mu.Lock()
+	frozen := t.version.frozen
+	if c.flushed > 0 {
+		for _, m := range frozen {
+			t.store.memory.frozen.Add(-m.size)
+		}
+		frozen = nil
+	}
+	old := t.install(files, frozen)
+	t.mu.Unlock()
+	old.release()
+}
+
+// currentFiles returns the table's files. They stay open only while the caller
+// holds compactMu; their metadata stays valid regardless.
+func (t *Table) currentFiles() []*file {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.version.files
+}
+
+// errInterrupted ends a compaction that other work needs out of its way.
+var errInterrupted = errors.New("the compaction was stopped")
+
+// seize takes compactMu, stopping the compaction that holds it.
+func (t *Table) seize() {
+	if stop := t.interrupt.Load(); stop != nil {
+		(*stop)(errInterrupted)
+	}
+	t.compactMu.Lock()
+}
+
+// Truncate durably removes all the table's data.
+func (t *Table) Truncate(ctx context.Context) error {
+	s := t.store
+	return s.perform(ctx, func(context.Context) error {
+		t.seize()
+		defer t.compactMu.Unlock()
+		s.flushMu.Lock()
+		defer s.flushMu.Unlock()
+		if t.dropped {
+			return ErrDropped
+		}
+		next, err := s.freeze([]*Table{t})
+		if err != nil {
+			return err
+		}
+		defer s.memory.announce(nil)
+		return s.commit(change{table: t, removed: t.currentFiles(), flushed: next})
+	})
+}
+
+// drop releases a table that the catalog no longer lists.
+func (t *Table) drop() {
+	s := t.store
+	t.seize()
+	defer t.compactMu.Unlock()
+	s.flushMu.Lock()
+	defer s.flushMu.Unlock()
+
+	s.commitMu.Lock()
+	s.manifestMu.Lock()
+	t.freeze()
+	t.mu.Lock()
+	t.dropped = true
+	t.mu.Unlock()
+	s.commitMu.Unlock()
+	t.commit(change{removed: t.version.files, flushed: math.MaxUint64}, nil)
+	s.manifestMu.Unlock()
+	s.memory.announce(nil)
+}

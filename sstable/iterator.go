@@ -1,0 +1,133 @@
+package sstable
+
+import (
+	"context"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/sstable/block"
+
+	"github.com/mayfly-db/mayfly/cell"
+)
+
+// iterator adapts Pebble's iterator to cell.Iterator.
+type iterator struct {
+	reader *Reader
+
+	// inner is nil if the filter skips the whole file, or if it failed to open.
+	inner   sstable.Iterator
+	key     cell.Key
+	value   []byte
+	err     error
+	filters blockFilters
+	skipped int
+
+	// buffers, in a bulk pass, holds blocks instead of the cache.
+	buffers *block.BufferPool
+}
+
+var iterators = sync.Pool{New: func() any {
+	it := new(iterator)
+	it.filters.live = newCountingFilter(liveProperty, &it.skipped)
+	it.filters.written = newCountingFilter(writtenProperty, &it.skipped)
+	return it
+}}
+
+func (r *Reader) iterate(selection cell.Selection) *iterator {
+	it := iterators.Get().(*iterator)
+	it.reader = r
+	if selection.Filter.Skips(r.stats.Newest, r.stats.LiveUntil) {
+		it.skipped = int(r.stats.Bytes/blockSize) + 1
+		return it
+	}
+	options := sstable.IterOptions{Lower: selection.Lower, Upper: selection.Upper}
+	if filters := it.filters.set(r.worthwhile(selection.Filter)); len(filters) > 0 {
+		// A nil Filterer here means that no block matches, but below that any does.
+		if options.Filterer, it.err = sstable.IntersectsTable(filters, nil, r.file.UserProperties, nil); options.Filterer == nil {
+			return it
+		}
+	}
+	if selection.Bulk {
+		it.buffers = new(block.BufferPool)
+		it.buffers.Init(3)
+		options.Env.Block.BufferPool = it.buffers
+	}
+	it.inner, it.err = r.file.NewPointIter(context.Background(), options)
+	return it
+}
+
+// worthwhile drops the test for dead blocks if the file cannot have any.
+func (r *Reader) worthwhile(filter cell.Filter) cell.Filter {
+	census := &r.stats.Census
+	if census.Tombstones() == 0 && census.ExpiredMarkers == 0 && filter.Now < r.stats.Expiries.First() {
+		filter.OnlyLive = false
+	}
+	return filter
+}
+
+func (it *iterator) SeekGE(key cell.Key) bool {
+	if it.inner == nil {
+		return false
+	}
+	if kv := it.inner.SeekGE(key, 0); kv != nil {
+		return it.land(kv.K.UserKey, kv.InPlaceValue())
+	}
+	return it.stop()
+}
+
+func (it *iterator) SeekLT(key cell.Key) bool {
+	if it.inner == nil {
+		return false
+	}
+	if kv := it.inner.SeekLT(key, 0); kv != nil {
+		return it.land(kv.K.UserKey, kv.InPlaceValue())
+	}
+	return it.stop()
+}
+
+func (it *iterator) Next() bool {
+	if kv := it.inner.Next(); kv != nil {
+		return it.land(kv.K.UserKey, kv.InPlaceValue())
+	}
+	return it.stop()
+}
+
+func (it *iterator) Prev() bool {
+	if kv := it.inner.Prev(); kv != nil {
+		return it.land(kv.K.UserKey, kv.InPlaceValue())
+	}
+	return it.stop()
+}
+
+func (it *iterator) land(key, value []byte) bool {
+	it.key, it.value = key, value
+	return true
+}
+
+// stop ends a move. Pebble reports a corrupt block only through Error.
+func (it *iterator) stop() bool {
+	it.err = it.inner.Error()
+	return false
+}
+
+func (it *iterator) Key() cell.Key { return it.key }
+func (it *iterator) Value() []byte { return it.value }
+func (it *iterator) Skipped() int  { return it.skipped }
+
+func (it *iterator) Err() error {
+	if it.err == nil {
+		return nil
+	}
+	return it.reader.locate(it.err)
+}
+
+func (it *iterator) Close() {
+	if it.inner != nil {
+		_ = it.inner.Close() // repeats what Err has reported
+	}
+	if it.buffers != nil {
+		it.buffers.Release()
+	}
+	*it = iterator{filters: it.filters}
+	iterators.Put(it)
+}
