@@ -1,0 +1,33 @@
+package conformance_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mayfly-db/mayfly/internal/conformance"
+)
+
+// eachScript runs test on each script, in parallel subtests named after them.
+func eachScript(t *testing.T, test func(t *testing.T, path string, script *conformance.Script)) {
+	paths, err := filepath.Glob("../../testdata/conformance/*.txt")
+	if len(paths) == 0 {
+		t.Fatalf("found no scripts: %v", err)
+	}
+	for _, path := range paths {
+		name := strings.TrimSuffix(filepath.Base(path), ".txt")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			script, err := conformance.Parse(name, string(text))
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(t, path, script)
+		})
+	}
+}
