@@ -1,0 +1,29 @@
+// Package admin is the store's side of nodetool: the virtual tables of the
+// system_mayfly keyspace, and the procedures that CALL runs.
+//
+// Each kind of row, and each procedure's argument list, is a struct whose
+// fields carry their column names in `cql` tags. That struct is the only
+// definition: the store encodes it, and a client gets it back through any
+// session from [View.Read] or [Action.Run].
+package admin
+
+import (
+	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/internal/engine"
+)
+
+// KeyspaceName names the keyspace of the virtual tables.
+const KeyspaceName = "system_mayfly"
+
+// Env is what tables and procedures work on.
+type Env struct {
+	Store   *engine.Store
+	Catalog *schema.Catalog
+}
+
+// Keyspace returns the virtual tables that describe store.
+func Keyspace(store *engine.Store) *schema.Keyspace {
+	return schema.NewVirtualKeyspace(KeyspaceName, Clock.table(store), Statistics.table(store))
+}
+
+var procedures = []*Procedure{&Compact.Procedure, &Flush.Procedure, &Measure.Procedure}

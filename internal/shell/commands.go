@@ -1,0 +1,86 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mayfly-db/mayfly/nodetool"
+)
+
+// command is a line that the shell runs itself. It needs no semicolon.
+type command struct {
+	name, arguments, summary string
+	run                      func(sh *Shell, ctx context.Context, args []string) error
+}
+
+func commands() []command {
+	return []command{
+		{"NODETOOL", "command ...", "Run cfstats, flush or compact; NODETOOL help lists them", (*Shell).nodetool},
+		{"ECHO", "ON | OFF", "Print a script's comments and statements as it runs", (*Shell).setEcho},
+		{"HELP", "", "Print this text", (*Shell).help},
+		{"EXIT", "", "Leave the shell", (*Shell).exit},
+		{"QUIT", "", "The same as EXIT, or Ctrl-D", (*Shell).exit},
+	}
+}
+
+func commandNames() []string {
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+func (sh *Shell) runCommand(ctx context.Context, line string) error {
+	words, all := strings.Fields(line), commands()
+	i := slices.IndexFunc(all, func(c command) bool { return strings.EqualFold(c.name, words[0]) })
+	switch {
+	case i < 0:
+		return fmt.Errorf("unknown command %s; HELP lists the commands", words[0])
+	case all[i].arguments == "" && len(words) > 1:
+		return fmt.Errorf("%s takes no arguments", all[i].name)
+	}
+	return all[i].run(sh, ctx, words[1:])
+}
+
+func (sh *Shell) nodetool(ctx context.Context, args []string) error {
+	return nodetool.Run(ctx, sh.session, sh.out, args...)
+}
+
+func (sh *Shell) setEcho(_ context.Context, args []string) error {
+	setting := strings.ToUpper(strings.Join(args, " "))
+	if setting != "ON" && setting != "OFF" {
+		return errors.New("ECHO takes ON or OFF")
+	}
+	sh.echo = setting == "ON"
+	return nil
+}
+
+// errExit ends a script or an interactive shell, successfully.
+var errExit = errors.New("exit")
+
+func (*Shell) exit(context.Context, []string) error { return errExit }
+
+const statementHelp = `
+A CQL statement ends with a semicolon and may span lines. Ctrl-C cancels it.
+  CREATE KEYSPACE app WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1};
+  USE app;
+  CREATE TABLE sessions (id text PRIMARY KEY, email text);
+  INSERT INTO sessions (id, email) VALUES ('abc', 'a@example.com') USING TTL 3600;
+  SELECT id, email, TTL(email) FROM sessions;
+  DESCRIBE TABLES;
+  ADVANCE CLOCK 1h;  -- in a store created with --test-clock
+
+`
+
+func (sh *Shell) help(context.Context, []string) error {
+	fmt.Fprintln(sh.out, "\nShell commands:")
+	for _, c := range commands() {
+		fmt.Fprintf(sh.out, "  %-22s%s\n", c.name+" "+c.arguments, c.summary)
+	}
+	_, err := sh.out.WriteString(statementHelp)
+	return err
+}

@@ -1,0 +1,83 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/reeflective/readline"
+
+	"github.com/mayfly-db/mayfly/cql"
+)
+
+// RunInteractive reads statements from the process's terminal until the user
+// leaves. It keeps them in historyFile, unless that is empty. Ctrl-C discards
+// the statement being typed, or cancels the one that is running.
+func (sh *Shell) RunInteractive(ctx context.Context, historyFile string) error {
+	// An interrupt between two statements must not end the process either.
+	_, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+
+	editor := sh.newEditor(historyFile)
+	sh.say("Mayfly CQL shell. Type HELP for help, EXIT to leave.")
+	for {
+		typed, err := editor.Readline()
+		switch {
+		case errors.Is(err, readline.ErrInterrupt):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		if err := sh.runTyped(ctx, typed); errors.Is(err, errExit) {
+			return nil
+		} else if err != nil {
+			sh.say(err.Error())
+		}
+	}
+}
+
+func (sh *Shell) newEditor(historyFile string) *readline.Shell {
+	editor := readline.NewShell()
+	editor.Prompt.Primary(sh.prompt)
+	editor.AcceptMultiline = func(typed []rune) bool { return cql.IsComplete(string(typed), commandNames()...) }
+	// Without this, a pasted tab would ask for completion. Set cannot fail.
+	_ = editor.Config.Set("enable-bracketed-paste", true)
+
+	history, err := openHistory(historyFile)
+	if err != nil {
+		sh.say("Warning: history will not be saved: " + err.Error())
+	}
+	editor.History.Add("history", history)
+	return editor
+}
+
+func (sh *Shell) prompt() string {
+	if sh.keyspace == "" {
+		return "cqlsh> "
+	}
+	return "cqlsh:" + sh.keyspace + "> "
+}
+
+// runTyped runs the statements of one entry, up to the first that fails.
+func (sh *Shell) runTyped(ctx context.Context, typed string) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	splitter := cql.NewSplitter(strings.NewReader(typed), commandNames()...)
+	for ctx.Err() == nil {
+		piece, err := splitter.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return explain(err)
+		}
+		if err := sh.run(ctx, piece); err != nil {
+			return err
+		}
+	}
+	return errInterrupted
+}
