@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cell"
+)
+
+// Work is counted, not timed: a read must not touch most of the dead rows.
+func TestGraveyardReadsSkipTheDead(t *testing.T) {
+	const dead, live = 30000, 10
+	kinds := map[string]func(testTable){
+		"expired":  func(table testTable) { table.must(table.clock.Advance(time.Hour)) },
+		"by range": func(table testTable) { table.deleteRange(inPartition(live/2), inPartition(live/2+dead)) },
+		"one by one": func(table testTable) {
+			for n := range dead {
+				table.delete(inPartition(live/2 + n))
+			}
+			table.scan(false) // asks for the merge
+			table.must(table.Settle(table.Context()))
+		},
+	}
+	for kind, kill := range kinds {
+		for place, flushEvery := range map[string]int{"memtable": 2 * dead, "one file": dead + live, "many files": dead / 3} {
+			t.Run(kind+" in "+place, func(t *testing.T) {
+				table := newHarness(t).create(TableSpec{Policy: cell.Policy{Grace: 240 * time.Hour}})
+				for n := range dead + live {
+					ttl := time.Duration(forever)
+					if kind == "expired" && n >= live/2 && n < live/2+dead {
+						ttl = time.Hour
+					}
+					if table.put(inPartition(n), fmt.Sprint("row ", n), ttl); (n+1)%flushEvery == 0 {
+						table.flush()
+					}
+				}
+				kill(table)
+				for _, reverse := range []bool{false, true} {
+					if values, stats := table.scan(reverse); len(values) != live || stats.Tombstones+stats.Hidden > dead/20 {
+						t.Errorf("reverse %v: %d rows, %+v", reverse, len(values), stats)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestASkippedCellStillHidesAnOlderOne(t *testing.T) {
+	table := newHarness(t).create(TableSpec{Compaction: manual})
+	table.put(inPartition(5000), "older and permanent", forever)
+	table.flush()
+	for n := range 10000 {
+		table.put(inPartition(n), "newer and brief", time.Second)
+	}
+	table.put(inPartition(10000), "keeps the source alive", forever)
+	table.advance(time.Second)
+	table.expectRows(1)
+	table.flush()
+	table.expectRows(1)
+}
