@@ -23,8 +23,9 @@ const (
 const datePattern = `(\d{4}|[+-]\d{4,9})-(\d\d)-(\d\d)`
 
 var (
+	integerForm   = regexp.MustCompile(`^-?\d+$`)
 	dateForm      = regexp.MustCompile(`^` + datePattern + `$`)
-	timestampForm = regexp.MustCompile(`^` + datePattern + `(?:[T ](\d\d):(\d\d)(?::(\d\d))?(?:\.(\d{0,9}))?)?(.*)$`)
+	timestampForm = regexp.MustCompile(`^` + datePattern + `(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{0,9}))?)?)?(.*)$`)
 	offsetForm    = regexp.MustCompile(`^(?: (?:UTC|GMT|UT)?)?([+-])(\d\d)(?::?([0-5]\d))?$`)
 	timeForm      = regexp.MustCompile(`^(\d{1,2}):(\d{1,2}):(\d{1,2})(?:\.(\d{1,9}))?$`)
 )
@@ -44,11 +45,15 @@ var zoneAbbreviations = map[string]string{
 // ParseTimestamp returns the milliseconds since 1970 that text names: as a
 // count, or as a date with an optional time and zone. With no zone it is UTC.
 func ParseTimestamp(text string) (int64, error) {
-	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
+	if integerForm.MatchString(text) {
+		millis, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return 0, cqlerr.Invalid.Errorf("Unable to make long (for date) from: '%s'", excerpt(text))
+		}
 		return millis, nil
 	}
 	if match := timestampForm.FindStringSubmatch(text); match != nil {
-		date, dateOK := civilDate(match[1:4])
+		date, dateOK := clampedDate(match[1:4])
 		clock, clockOK := timeOfDay(match[4:8])
 		zone := parseZone(match[8])
 		if dateOK && (clockOK || clock == day) && zone != nil {
@@ -107,6 +112,16 @@ func civilDate(fields []string) (_ time.Time, ok bool) {
 	return date, date.Month() == month && date.Day() == dayOfMonth
 }
 
+// clampedDate is civilDate, except that a day up to 31 that the month lacks
+// becomes its last. Cassandra reads timestamps so, though not dates.
+func clampedDate(fields []string) (_ time.Time, ok bool) {
+	date, ok := civilDate(fields)
+	if month, dayOfMonth := number(fields[1]), number(fields[2]); !ok && 1 <= month && month <= 12 && 29 <= dayOfMonth && dayOfMonth <= 31 {
+		return date.AddDate(0, 0, -date.Day()), true
+	}
+	return date, ok
+}
+
 // timeOfDay converts an hour, minute, second and fraction.
 func timeOfDay(fields []string) (_ time.Duration, ok bool) {
 	hour, minute, second := number(fields[0]), number(fields[1]), number(fields[2])
@@ -116,7 +131,11 @@ func timeOfDay(fields []string) (_ time.Duration, ok bool) {
 }
 
 func appendParsedDate(dst []byte, text string) ([]byte, error) {
-	if days, err := strconv.ParseUint(text, 10, 32); err == nil {
+	if integerForm.MatchString(text) {
+		days, err := strconv.ParseUint(text, 10, 32)
+		if err != nil {
+			return nil, cqlerr.Invalid.Errorf("Unable to make unsigned int (for date) from: '%s'", excerpt(text))
+		}
 		return binary.BigEndian.AppendUint32(dst, uint32(days)), nil
 	}
 	if match := dateForm.FindStringSubmatch(text); match != nil {

@@ -30,7 +30,7 @@ func (t *Type) AcceptsLiteral(kind LiteralKind) bool {
 	case KindBlob:
 		return kind == HexLiteral
 	case KindDuration:
-		return kind == DurationLiteral || kind == StringLiteral || kind == IntegerLiteral
+		return kind == DurationLiteral || kind == IntegerLiteral
 	}
 	return kind == IntegerLiteral && t.IsInteger()
 }
@@ -55,8 +55,14 @@ func (t *Type) Parse(text string) ([]byte, error) {
 
 func (t *Type) appendParsed(dst []byte, text string) ([]byte, error) {
 	switch t.Kind {
-	case KindText, KindASCII:
+	case KindText:
 		return t.appendValid(dst, append(dst, text...))
+	case KindASCII:
+		out, err := t.appendValid(dst, append(dst, text...))
+		if err != nil {
+			err = cqlerr.Invalid.Errorf("Invalid ASCII character in string literal: '%s' needs the type text", excerpt(text))
+		}
+		return out, err
 	case KindTimestamp:
 		millis, err := ParseTimestamp(text)
 		return AppendInt64(dst, millis), err
@@ -78,7 +84,10 @@ func (t *Type) appendParsed(dst []byte, text string) ([]byte, error) {
 	if !ok {
 		return nil, t.errUnparsable(text)
 	}
-	return t.appendValid(dst, out)
+	if t == TimeUUID && uuidVersion(out[len(dst):]) != 1 {
+		return nil, cqlerr.Invalid.Errorf("TimeUUID supports only version 1 UUIDs")
+	}
+	return out, nil
 }
 
 // appendValid returns out, which is dst and then a value, if the value is valid.
@@ -120,11 +129,13 @@ func (t *Type) appendParsedPlain(dst []byte, text string) (_ []byte, ok bool) {
 // javaNames are the words that Cassandra's messages use for types.
 var javaNames = map[Kind]string{
 	KindTinyInt: "byte", KindSmallInt: "short", KindBigInt: "long", KindCounter: "long",
-	KindVarInt: "BigInteger", KindDecimal: "BigDecimal",
 	KindUUID: "UUID", KindTimeUUID: "UUID", KindInet: "inet address",
 }
 
 func (t *Type) errUnparsable(text string) error {
+	if t == Decimal {
+		return cqlerr.Invalid.Errorf("unable to make BigDecimal from '%s'", excerpt(text))
+	}
 	name, hint := javaNames[t.Kind], ""
 	if name == "" {
 		name = t.String()

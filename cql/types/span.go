@@ -3,6 +3,7 @@ package types
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,22 +25,24 @@ const (
 	spanNanos
 )
 
+type spanUnit struct {
+	symbol, name string
+	part         int
+	size         int64
+}
+
 // spanUnits lists the units from the largest down, the order they are written in.
-var spanUnits = [...]struct {
-	symbol string
-	part   int
-	size   int64
-}{
-	{"y", spanMonths, 12},
-	{"mo", spanMonths, 1},
-	{"w", spanDays, 7},
-	{"d", spanDays, 1},
-	{"h", spanNanos, int64(time.Hour)},
-	{"m", spanNanos, int64(time.Minute)},
-	{"s", spanNanos, int64(time.Second)},
-	{"ms", spanNanos, int64(time.Millisecond)},
-	{"us", spanNanos, int64(time.Microsecond)},
-	{"ns", spanNanos, 1},
+var spanUnits = []spanUnit{
+	{"y", "years", spanMonths, 12},
+	{"mo", "months", spanMonths, 1},
+	{"w", "weeks", spanDays, 7},
+	{"d", "days", spanDays, 1},
+	{"h", "hours", spanNanos, int64(time.Hour)},
+	{"m", "minutes", spanNanos, int64(time.Minute)},
+	{"s", "seconds", spanNanos, int64(time.Second)},
+	{"ms", "milliseconds", spanNanos, int64(time.Millisecond)},
+	{"us", "microseconds", spanNanos, int64(time.Microsecond)},
+	{"ns", "nanoseconds", spanNanos, 1},
 }
 
 // spanForms are the spellings of a duration. A group is named for its unit.
@@ -68,8 +71,25 @@ func ParseSpan(text string) (Span, error) {
 		}
 		return s, err
 	}
-	return Span{}, cqlerr.Invalid.Errorf("Unable to convert '%s' to a duration: "+
-		"give each unit at most once, in the order y, mo, w, d, h, m, s, ms, us, ns, as in 1h30m", excerpt(text))
+	return Span{}, errNotASpan(text)
+}
+
+var spanSymbol = regexp.MustCompile(`\d(mo|ms|us|ns|[ywdhms])`)
+
+func errNotASpan(text string) error {
+	previous := -1
+	for _, match := range spanSymbol.FindAllStringSubmatch(strings.ToLower(strings.ReplaceAll(text, "µ", "u")), len(spanUnits)+1) {
+		i := slices.IndexFunc(spanUnits, func(unit spanUnit) bool { return unit.symbol == match[1] })
+		switch {
+		case strings.Contains(text, "P"): // in ISO 8601, M is two units
+		case i == previous:
+			return cqlerr.Invalid.Errorf("Invalid duration. The %s are specified multiple times", spanUnits[i].name)
+		case i < previous:
+			return cqlerr.Invalid.Errorf("Invalid duration. The %s should be after %s", spanUnits[previous].name, spanUnits[i].name)
+		}
+		previous = i
+	}
+	return cqlerr.Invalid.Errorf("Unable to convert '%s' to a duration: write it as in 1h30m", excerpt(text))
 }
 
 func sumSpanUnits(form *regexp.Regexp, match []string) (parts [3]int64, err error) {

@@ -74,11 +74,11 @@ func (t *Type) validateScalar(v []byte) error {
 		}
 	case KindTimeUUID:
 		if uuidVersion(v) != 1 {
-			return cqlerr.Invalid.Errorf("Invalid version for TimeUUID type: TimeUUID supports only version 1 UUIDs")
+			return cqlerr.Invalid.Errorf("Invalid version for TimeUUID type: 0x1 is needed, not 0x%x", uuidVersion(v))
 		}
 	case KindInet:
 		if len(v) != 4 && len(v) != 16 {
-			return cqlerr.Invalid.Errorf("Expected 4 or 16 byte inetaddress; got %d bytes", len(v))
+			return cqlerr.Invalid.Errorf("Expected 4 or 16 byte inetaddress; got %.32x", v)
 		}
 	case KindDuration:
 		_, err := DecodeSpan(v)
