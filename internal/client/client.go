@@ -3,8 +3,11 @@
 //
 // A [Session] multiplexes its callers' requests over one connection. Versions 3
 // and 4 cannot name a keyspace in a request, so there it keeps one connection
-// for each keyspace in use. When a connection breaks, its requests fail and are
-// not sent again, as they may have run; the next request opens a new one.
+// for each keyspace in use. So it does for DESCRIBE, in which Cassandra ignores
+// the request's keyspace.
+//
+// When a connection breaks, its requests fail and are not sent again, as they
+// may have run; the next request opens a new one.
 package client
 
 import (
@@ -70,7 +73,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{options: options, conns: map[string]*conn{}}
-	if _, err := s.connFor(ctx, ""); err != nil {
+	if _, err := s.connFor(ctx, otherStatement, ""); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -87,9 +90,9 @@ func (s *Session) Close() error {
 	return nil
 }
 
-// connFor returns a working connection for requests in this keyspace.
-func (s *Session) connFor(ctx context.Context, keyspace string) (*conn, error) {
-	if s.options.Version >= protocol.V5 {
+// connFor returns a working connection for a statement in this keyspace.
+func (s *Session) connFor(ctx context.Context, kind statementKind, keyspace string) (*conn, error) {
+	if s.options.Version >= protocol.V5 && kind != describeStatement {
 		keyspace = ""
 	}
 	s.mu.RLock()

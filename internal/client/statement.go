@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"regexp"
-	"strings"
 	"sync/atomic"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
@@ -16,13 +14,14 @@ import (
 // handle is what the server last said of a prepared statement.
 type handle struct {
 	session *Session
-	isUse   bool
+	kind    statementKind
 	latest  atomic.Pointer[protocol.Prepared]
 }
 
 // Prepare implements session.Session.
 func (s *Session) Prepare(ctx context.Context, req *session.Request) (*session.Prepared, error) {
-	c, err := s.connFor(ctx, req.Keyspace)
+	kind := kindOf(req.CQL)
+	c, err := s.connFor(ctx, kind, req.Keyspace)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +29,7 @@ func (s *Session) Prepare(ctx context.Context, req *session.Request) (*session.P
 	if err != nil {
 		return nil, err
 	}
-	h := &handle{session: s, isUse: isUse(req.CQL)}
+	h := &handle{session: s, kind: kind}
 	h.latest.Store(p)
 	return &session.Prepared{
 		CQL: req.CQL, Keyspace: req.Keyspace,
@@ -43,19 +42,22 @@ func (s *Session) Prepare(ctx context.Context, req *session.Request) (*session.P
 func (s *Session) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
 	params := protocol.Params{Request: *req, Consistency: s.options.Consistency}
 	var h *handle
+	var kind statementKind
 	if p := req.Prepared; p != nil {
 		if h, _ = p.Handle.(*handle); h == nil || h.session != s {
 			return cqlerr.Invalid.Errorf("The statement was prepared by another session")
 		}
-		params.CQL, params.Keyspace = p.CQL, p.Keyspace
+		params.CQL, params.Keyspace, kind = p.CQL, p.Keyspace, h.kind
+	} else {
+		kind = kindOf(req.CQL)
 	}
 	if err := params.Check(s.options.Version); err != nil {
 		return err
 	}
-	if h != nil && h.isUse || h == nil && isUse(params.CQL) {
+	if kind == useStatement {
 		return s.use(ctx, &params, res)
 	}
-	c, err := s.connFor(ctx, params.Keyspace)
+	c, err := s.connFor(ctx, kind, params.Keyspace)
 	if err != nil {
 		return err
 	}
@@ -88,16 +90,10 @@ func checkSameParameters(before, after []session.Column) error {
 	return nil
 }
 
-var useStatement = regexp.MustCompile(`^(?:\s|(?:--|//)[^\r\n]*[\r\n]|/\*(?:[^*]|\*+[^*/])*\*+/)*(?i:use)\b`)
-
-func isUse(cql string) bool {
-	return cql != "" && strings.IndexByte("uU \t\r\n-/", cql[0]) >= 0 && useStatement.MatchString(cql)
-}
-
 // use runs a USE statement on a connection of its own. On a shared one it
 // would change the keyspace of other callers' requests.
 func (s *Session) use(ctx context.Context, params *protocol.Params, res *session.Result) error {
-	if _, err := s.connFor(ctx, ""); err != nil {
+	if _, err := s.connFor(ctx, useStatement, ""); err != nil {
 		return err
 	}
 	c, err := connect(ctx, &s.options, "")

@@ -41,7 +41,11 @@ func className(t *types.Type) string {
 		return class
 	}
 	if t.Kind == types.KindVector {
-		return class + "(" + className(t.Elems[0]) + " , " + strconv.Itoa(t.Dimension) + ")"
+		elem := className(t.Elems[0])
+		if t.Elems[0].IsCollection() && t.Elems[0].Frozen {
+			elem = classPrefix + "FrozenType(" + elem + ")"
+		}
+		return class + "(" + elem + " , " + strconv.Itoa(t.Dimension) + ")"
 	}
 	var args []string
 	if t.Kind == types.KindUDT {
@@ -64,7 +68,9 @@ func typeOfClass(class string) *types.Type {
 	switch {
 	case scalarOfClass[name] != nil:
 		return scalarOfClass[name]
-	case (name == "FrozenType" || name == "ReversedType") && len(args) == 1:
+	case name == "FrozenType" && len(args) == 1:
+		return typeOfClass(args[0]).Freeze()
+	case name == "ReversedType" && len(args) == 1:
 		return typeOfClass(args[0])
 	case name == "ListType" && len(args) == 1:
 		return types.ListOf(typeOfClass(args[0]))
