@@ -6,7 +6,7 @@
 // serialized as in package types. A Function is safe for concurrent use; an
 // [Aggregate] is not.
 //
-// token, ttl and writetime are not here: they depend on a table and its cells.
+// ttl and writetime are not here: they depend on cells, not on values.
 package function
 
 import (

@@ -1,0 +1,129 @@
+// Package exec runs statements against a store in this process.
+//
+// An [Executor] is the local [session.Session]. It turns text into a plan, or
+// finds the plan in a cache; binds the request's values; and runs the plan with
+// scratch memory from a pool. Packages query, modify, ddl and admin do the work.
+//
+// An Executor is safe for concurrent use. Close it to release the store.
+package exec
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/admin"
+	"github.com/mayfly-db/mayfly/cql/ddl"
+	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/function"
+	"github.com/mayfly-db/mayfly/cql/modify"
+	"github.com/mayfly-db/mayfly/cql/query"
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/cql/system"
+	"github.com/mayfly-db/mayfly/internal/engine"
+)
+
+// Executor runs statements against the store that it owns.
+type Executor struct {
+	store     *engine.Store
+	registry  *ddl.Registry
+	testClock bool
+	closed    atomic.Bool
+
+	timeUUIDs  function.TimeUUIDs
+	shapes     shapeCache
+	executions sync.Pool
+}
+
+var _ session.Session = (*Executor)(nil)
+
+// execution is one run of a statement, and the memory that the next reuses.
+type execution struct {
+	*Executor
+	req *session.Request
+	res *session.Result
+
+	shape  cql.Shape
+	env    expr.Env
+	reads  query.Runner
+	writes modify.Runner
+}
+
+// Open opens a store.
+func Open(options engine.Options) (*Executor, error) {
+	store, err := engine.Open(options)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := ddl.Open(store, append(system.Keyspaces(), admin.Keyspace(store))...)
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	x := &Executor{store: store, registry: registry, testClock: store.Clock().Test}
+	x.executions.New = func() any {
+		return &execution{Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs}}
+	}
+	return x, nil
+}
+
+// Store returns the engine under x.
+func (x *Executor) Store() *engine.Store { return x.store }
+
+// Close closes the store.
+func (x *Executor) Close() error {
+	x.closed.Store(true)
+	return x.store.Close()
+}
+
+// Prepare checks a statement and describes it.
+func (x *Executor) Prepare(ctx context.Context, req *session.Request) (*session.Prepared, error) {
+	if err := x.admit(ctx); err != nil {
+		return nil, classify(err)
+	}
+	return x.prepare(req.CQL, req.Keyspace)
+}
+
+// Execute runs a statement, and puts one page of its answer in res.
+func (x *Executor) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
+	res.Reset()
+	e := x.executions.Get().(*execution)
+	e.req, e.res = req, res
+	err := e.execute(ctx)
+	e.env.Reset()
+	x.executions.Put(e)
+	if err != nil {
+		res.Reset()
+		return classify(err)
+	}
+	return nil
+}
+
+func (x *Executor) admit(ctx context.Context) error {
+	if x.closed.Load() {
+		return engine.ErrClosed
+	}
+	return ctx.Err()
+}
+
+func (e *execution) execute(ctx context.Context) error {
+	if err := e.admit(ctx); err != nil {
+		return err
+	}
+	p, err := e.plan()
+	if err != nil {
+		return err
+	}
+	if err := p.inputs.Bind(&e.env, e.req, e.shape.Constants); err != nil {
+		return err
+	}
+	return p.run(ctx, e)
+}
+
+func (e *execution) plan() (*plan, error) {
+	if e.req.Prepared != nil {
+		return e.planPrepared(e.req.Prepared)
+	}
+	return e.planText(e.req.CQL, e.req.Keyspace)
+}

@@ -1,0 +1,99 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
+	"github.com/mayfly-db/mayfly/cql/ddl"
+	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/modify"
+	"github.com/mayfly-db/mayfly/cql/query"
+	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/cql/session"
+)
+
+// plan is a statement that has been checked against a catalog. It is immutable.
+type plan struct {
+	catalog  *schema.Catalog
+	keyspace string
+
+	inputs       expr.Inputs
+	columns      []session.Column
+	partitionKey []int
+
+	run func(context.Context, *execution) error
+}
+
+// compile plans a statement. With useSlots, the plan serves its whole shape.
+func compile(catalog *schema.Catalog, keyspace string, parsed *cql.Parsed, useSlots bool) (*plan, error) {
+	p := &plan{catalog: catalog, keyspace: keyspace}
+	c := expr.NewCompiler(catalog, keyspace, len(parsed.Markers), useSlots)
+	if err := p.compile(c, parsed.Statement); err != nil {
+		return nil, err
+	}
+	p.inputs = c.Inputs
+	for _, marker := range p.inputs.Markers {
+		if marker.Type == nil {
+			return nil, cqlerr.Invalid.Errorf("Bind variables are not supported in this statement")
+		}
+	}
+	return p, nil
+}
+
+func (p *plan) compile(c *expr.Compiler, statement cql.Statement) error {
+	switch s := statement.(type) {
+	case *cql.Select:
+		return p.compileSelect(c, s)
+	case *cql.Insert, *cql.Update, *cql.Delete, *cql.Batch:
+		return p.compileWrite(c, s)
+	case *cql.AdvanceClock:
+		return p.compileAdvanceClock(c, s)
+	case *cql.CallProcedure:
+		return p.compileCall(c, s)
+	case *cql.Use:
+		p.run = func(_ context.Context, e *execution) error { return p.use(e, s) }
+	case *cql.Truncate:
+		p.run = func(ctx context.Context, e *execution) error { return p.truncate(ctx, e, s) }
+	case *cql.Describe:
+		p.columns = ddl.DescribeColumns(p.catalog, s, p.keyspace)
+		p.run = func(ctx context.Context, e *execution) error { return p.describe(ctx, e, s) }
+	default:
+		if !ddl.Handles(s) {
+			return cqlerr.Invalid.Errorf("Roles and permissions are not supported")
+		}
+		p.run = func(_ context.Context, e *execution) error { return p.changeSchema(e, s) }
+	}
+	return nil
+}
+
+func (p *plan) compileSelect(c *expr.Compiler, s *cql.Select) error {
+	read, err := query.Compile(c, s)
+	if err != nil {
+		return err
+	}
+	p.columns, p.partitionKey = read.Columns, read.Where.PartitionKeyMarkers(&c.Inputs)
+	p.run = func(ctx context.Context, e *execution) error {
+		return e.reads.Run(ctx, e.store, read, &e.env, e.req, e.res)
+	}
+	return nil
+}
+
+func (p *plan) compileWrite(c *expr.Compiler, s cql.Statement) error {
+	write, err := modify.Compile(c, s)
+	if err != nil {
+		return err
+	}
+	if clause := write.Where(); clause != nil {
+		p.partitionKey = clause.PartitionKeyMarkers(&c.Inputs)
+	}
+	p.run = func(ctx context.Context, e *execution) error {
+		var clientTimestamp *int64
+		// A client's clock knows nothing of a test clock.
+		if e.req.HasTimestamp && !e.testClock {
+			clientTimestamp = &e.req.Timestamp
+		}
+		return e.writes.Run(ctx, e.store, write, &e.env, clientTimestamp, e.res)
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/function"
+	"github.com/mayfly-db/mayfly/cql/types"
+)
+
+// Aggregate is a call of an aggregate function.
+type Aggregate struct {
+	Function *function.Function
+	arg      Expr
+}
+
+// Add gives state the argument's value for env's row.
+func (a Aggregate) Add(env *Env, state function.Aggregate) error {
+	value, err := a.arg.Eval(env)
+	if err != nil {
+		return err
+	}
+	return state.Add(value)
+}
+
+// aggregateResult is an index into [Env.Aggregates].
+type aggregateResult int
+
+func (i aggregateResult) Eval(env *Env) ([]byte, error) { return env.Aggregates[i].Result() }
+
+// countsRows reports whether e is count(*), or count(1), which means the same.
+func countsRows(e *cql.Call) bool {
+	return e.Name == "count" && (e.Star || len(e.Args) == 1 && e.Args[0].String() == "1")
+}
+
+// IsMonotonic reports whether e keeps the order of the one column that it reads.
+func IsMonotonic(e cql.Expr) bool {
+	call, ok := e.(*cql.Call)
+	if !ok {
+		_, isColumn := e.(*cql.Column)
+		return isColumn
+	}
+	return slices.Contains(monotonicFunctions, call.Name) && len(call.Args) > 0 && IsMonotonic(call.Args[0])
+}
+
+var monotonicFunctions = []string{
+	"floor", "to_date", "todate", "to_timestamp", "totimestamp", "to_unix_timestamp", "tounixtimestamp",
+}
+
+func (c *Compiler) call(e *cql.Call, want *types.Type) (Typed, error) {
+	if e.Keyspace != "" && e.Keyspace != "system" {
+		return Typed{}, invalid("Unknown function '%s.%s': user-defined functions are not supported", e.Keyspace, e.Name)
+	}
+	if f, ok := cellFunctions[e.Name]; ok {
+		return c.cellFunction(e, f)
+	}
+	switch {
+	case countsRows(e):
+		return c.aggregate(function.CountRows, &constant{}, len(c.Aggregates))
+	case e.Star:
+		return Typed{}, invalid("Only count takes * as its argument, not %s", e.Name)
+	case e.Name == "token":
+		return c.token(e)
+	}
+	return c.resolve(e.Name, e.Args, nil, func(args []function.Arg) (*function.Function, error) {
+		return function.Resolve(e.Name, args, want)
+	})
+}
+
+// resolve compiles a call of the function that choose picks for the arguments.
+// Those that are arithmetic are offered the hint as their type.
+func (c *Compiler) resolve(name string, written []cql.Expr, hint *types.Type,
+	choose func([]function.Arg) (*function.Function, error),
+) (Typed, error) {
+	aggregatesBefore := len(c.Aggregates)
+	described, args := make([]function.Arg, len(written)), make([]Expr, len(written))
+	for i, e := range written {
+		typed, err := c.argument(e, hint)
+		if err != nil {
+			return Typed{}, err
+		}
+		described[i], args[i] = function.Arg{Type: typed.Type, Text: Heading(e)}, typed.Expr
+		if literal, ok := unbracketed(e).(*cql.Constant); ok {
+			described[i].Literal = &literal.Literal
+		}
+	}
+	f, err := choose(described)
+	for i := 0; i < len(args) && err == nil; i++ {
+		if args[i] == nil {
+			args[i], err = c.Term(written[i], argumentOf(name, i, f.Args[i]))
+		}
+	}
+	switch {
+	case err != nil:
+		return Typed{}, err
+	case f.IsAggregate():
+		return c.aggregate(f, args[0], aggregatesBefore)
+	}
+	return apply(f, args)
+}
+
+func (c *Compiler) argument(e cql.Expr, hint *types.Type) (Typed, error) {
+	if _, isCall := e.(*cql.Call); isCall {
+		hint = nil
+	}
+	return c.typed(e, hint)
+}
+
+func unbracketed(e cql.Expr) cql.Expr {
+	if tuple, ok := e.(*cql.Tuple); ok && len(tuple.Elements) == 1 {
+		return unbracketed(tuple.Elements[0])
+	}
+	return e
+}
+
+func argumentOf(name string, i int, t *types.Type) Receiver {
+	return Receiver{fmt.Sprintf("arg%d(system.%s)", i, name), t}
+}
+
+func refuseUnsetArgument(name string) func(int) error {
+	return func(int) error { return invalid("Invalid unset value for argument in call to function %s", name) }
+}
+
+func apply(f *function.Function, args []Expr) (Typed, error) {
+	a := &applied{args: args, unset: refuseUnsetArgument(f.Name)}
+	a.apply = func(env *Env, values [][]byte) ([]byte, error) {
+		if f.Pure {
+			return f.Call(function.Env{}, values)
+		}
+		return f.Call(function.Env{Now: int64(env.Now()) * 1000, TimeUUIDs: env.TimeUUIDs}, values)
+	}
+	if !f.Pure {
+		return Typed{a, f.Returns}, nil
+	}
+	folded, err := a.fold()
+	return Typed{folded, f.Returns}, err
+}
+
+// aggregate adds a call. Before its argument was compiled there were so many.
+func (c *Compiler) aggregate(f *function.Function, arg Expr, before int) (Typed, error) {
+	switch {
+	case !c.selecting:
+		return Typed{}, invalid("Aggregation function are not supported in the where clause")
+	case len(c.Aggregates) > before:
+		return Typed{}, invalid("aggregate functions cannot be used as arguments of aggregate functions")
+	}
+	c.Aggregates = append(c.Aggregates, Aggregate{f, arg})
+	return Typed{aggregateResult(before), f.Returns}, nil
+}
+
+func (c *Compiler) token(e *cql.Call) (Typed, error) {
+	if c.Table == nil {
+		return Typed{}, invalid("token() needs a table, whose partition key gives its arguments their types")
+	}
+	key := make([]*types.Type, len(c.Table.PartitionKey))
+	for i, column := range c.Table.PartitionKey {
+		key[i] = column.Type
+	}
+	return c.resolve(e.Name, e.Args, nil, func(args []function.Arg) (*function.Function, error) {
+		return function.Token(key, args)
+	})
+}
+
+func (c *Compiler) cast(e *cql.Cast) (Typed, error) {
+	return Typed{}, invalid("CAST is not supported: %s", e)
+}
+
+func (c *Compiler) arithmetic(e *cql.Binary, _ *types.Type) (Typed, error) {
+	return Typed{}, invalid("Arithmetic is not supported: %s", e)
+}
+
+func (c *Compiler) negation(e *cql.Negation, _ *types.Type) (Typed, error) {
+	return Typed{}, invalid("Arithmetic is not supported: %s", e)
+}

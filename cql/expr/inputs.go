@@ -1,0 +1,83 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/cql/types"
+)
+
+// Inputs describes the values that each execution of a statement brings. In
+// [Env.Values] the bind markers come first, then the extras.
+type Inputs struct {
+	Markers []session.Column
+	extras  []extra
+}
+
+// extra is a constant that a statement's shape left out, or else a variable.
+type extra struct {
+	Receiver
+	slot int // negative for a variable
+}
+
+// Bind checks a request's values, and puts them in env. The constants are
+// those of the statement's shape, if it was compiled with slots.
+func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal) (err error) {
+	if req.Names == nil && len(req.Values) != len(in.Markers) || req.Names != nil && len(req.Names) != len(req.Values) {
+		return invalid("Invalid amount of bind variables: there were %d markers(?) in CQL but %d bound variables",
+			len(in.Markers), len(req.Values))
+	}
+	for i := range in.Markers {
+		marker, at := &in.Markers[i], i
+		if req.Names != nil {
+			if at = slices.Index(req.Names, marker.Name); at < 0 {
+				return invalid("Invalid amount of bind variables: no value is named %s", marker.Name)
+			}
+		}
+		value := req.Values[at]
+		if value.Bytes != nil && !value.Unset {
+			if value.Bytes, err = marker.Type.Canonical(value.Bytes); err != nil {
+				return err
+			}
+		}
+		env.Values = append(env.Values, value)
+	}
+	for i := range in.extras {
+		var value session.Value
+		if e := &in.extras[i]; e.slot >= 0 {
+			if value.Bytes, err = e.Type.FromLiteral(constants[e.slot], e.Name); err != nil {
+				return err
+			}
+		}
+		env.Values = append(env.Values, value)
+	}
+	return nil
+}
+
+// MarkerIndex returns the index of the bind marker that e is, if it is one.
+func (in *Inputs) MarkerIndex(e Expr) (int, bool) {
+	if marker, ok := e.(*input); ok && marker.index < len(in.Markers) {
+		return marker.index, true
+	}
+	return 0, false
+}
+
+func (in *Inputs) add(to Receiver, slot int) *input {
+	in.extras = append(in.extras, extra{to, slot})
+	return &input{index: in.Len() - 1, name: to.Name}
+}
+
+// Variable is an input that the statement itself sets before it is read.
+type Variable struct{ *input }
+
+// NewVariable adds a variable.
+func (in *Inputs) NewVariable(to Receiver) Variable { return Variable{in.add(to, -1)} }
+
+// Expr returns the expression that reads v.
+func (v Variable) Expr() Expr { return v.input }
+
+// Set gives v its value for one execution.
+func (v Variable) Set(env *Env, value session.Value) { env.Values[v.index] = value }
+
+// Len returns the number of inputs, bind markers included.
+func (in *Inputs) Len() int { return len(in.Markers) + len(in.extras) }

@@ -1,0 +1,204 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
+	"github.com/mayfly-db/mayfly/cql/types"
+)
+
+// Pack returns the expression that makes a value of type t from its parts.
+func Pack(t *types.Type, parts []Expr) (Expr, error) {
+	a := &applied{args: parts}
+	a.apply = func(_ *Env, values [][]byte) ([]byte, error) { return t.Pack(values) }
+	a.unset = func(i int) error {
+		switch t.Kind {
+		case types.KindTuple:
+			return invalid("Invalid unset value for tuple field number %d", i)
+		case types.KindUDT:
+			return invalid("Invalid unset value for field '%s' of user defined type %s", t.FieldNames[i], t.Name)
+		}
+		return invalid("unset value is not supported inside collections")
+	}
+	return a.fold()
+}
+
+// elements compiles the elements of a collection literal, and words the
+// refusal of a constant of the wrong kind as Cassandra does.
+func (c *Compiler) elements(list []cql.Expr, kind, role string, whole, part Receiver) ([]Expr, error) {
+	for _, e := range list {
+		if literal, ok := e.(*cql.Constant); ok && !part.Type.AcceptsLiteral(literal.Kind) {
+			return nil, invalid("Invalid %s literal for %s: %s %s is not of type %s", kind, whole.Name, role, e, part.Type)
+		}
+	}
+	return c.Terms(list, part)
+}
+
+func wrongLiteral(kind string, to Receiver) error {
+	return invalid("Invalid %s literal for %s of type %s", kind, to.Name, to.Type)
+}
+
+func (c *Compiler) list(e *cql.List, to Receiver) (Expr, error) {
+	kind := "list"
+	if to.Type.Kind == types.KindVector {
+		if kind = "vector"; len(e.Elements) != to.Type.Dimension {
+			return nil, invalid("Invalid vector literal for %s of type %s; expected %d elements, but given %d",
+				to.Name, to.Type, to.Type.Dimension, len(e.Elements))
+		}
+	} else if to.Type.Kind != types.KindList {
+		return nil, wrongLiteral(kind, to)
+	}
+	parts, err := c.elements(e.Elements, kind, "value", to, to.Value())
+	if err != nil {
+		return nil, err
+	}
+	return Pack(to.Type, parts)
+}
+
+func (c *Compiler) set(e *cql.Set, to Receiver) (Expr, error) {
+	if kind := to.Type.Kind; len(e.Elements) == 0 && (kind == types.KindMap || kind == types.KindUDT) {
+		return Pack(to.Type, nil)
+	}
+	if to.Type.Kind != types.KindSet {
+		return nil, wrongLiteral("set", to)
+	}
+	parts, err := c.elements(e.Elements, "set", "value", to, to.Value())
+	if err != nil {
+		return nil, err
+	}
+	return Pack(to.Type, parts)
+}
+
+func (c *Compiler) mapOrUserType(e *cql.Map, to Receiver) (Expr, error) {
+	if names, ok := e.FieldNames(); ok && to.Type.Kind != types.KindMap {
+		return c.userType(names, e.Values, to)
+	} else if ok && !c.selecting {
+		return nil, wrongLiteral("user type", to)
+	}
+	if to.Type.Kind != types.KindMap {
+		return nil, wrongLiteral("map", to)
+	}
+	keys, err := c.elements(e.Keys, "map", "key", to, to.Key())
+	if err != nil {
+		return nil, err
+	}
+	values, err := c.elements(e.Values, "map", "value", to, to.Value())
+	if err != nil {
+		return nil, err
+	}
+	return Pack(to.Type, interleave(keys, values))
+}
+
+func interleave[T any](keys, values []T) []T {
+	parts := make([]T, 0, 2*len(keys))
+	for i, key := range keys {
+		parts = append(parts, key, values[i])
+	}
+	return parts
+}
+
+func (c *Compiler) userType(names []string, values []cql.Expr, to Receiver) (Expr, error) {
+	t := to.Type
+	if t.Kind != types.KindUDT {
+		return nil, wrongLiteral("user type", to)
+	}
+	fields := slices.Repeat([]cql.Expr{&cql.Null{}}, len(t.Elems))
+	for i, name := range names {
+		at := slices.Index(t.FieldNames, name)
+		if at < 0 {
+			return nil, invalid("Unknown field '%s' in value of user defined type %s%s",
+				name, t.Name, cqlerr.Suggest(name, t.FieldNames))
+		}
+		if literal, ok := values[i].(*cql.Constant); ok && !t.Elems[at].AcceptsLiteral(literal.Kind) {
+			return nil, invalid("Invalid user type literal for %s: field %s is not of type %s", to.Name, name, t.Elems[at])
+		}
+		if _, free := fields[at].(*cql.Null); !free {
+			return nil, invalid("Invalid user type literal for %s: field %s is given twice", to.Name, name)
+		}
+		fields[at] = values[i]
+	}
+	parts, err := c.each(fields, func(i int) Receiver { return Receiver{to.Name + "." + t.FieldNames[i], t.Elems[i]} })
+	if err != nil {
+		return nil, err
+	}
+	return Pack(t, parts)
+}
+
+func (c *Compiler) tuple(e *cql.Tuple, to Receiver) (Expr, error) {
+	t := to.Type
+	switch {
+	case t.Kind != types.KindTuple && len(e.Elements) == 1:
+		return c.Term(e.Elements[0], to)
+	case t.Kind != types.KindTuple:
+		return nil, invalid("Invalid tuple type literal for %s of type %s", to.Name, t)
+	case len(e.Elements) > len(t.Elems):
+		return nil, invalid("Invalid tuple literal for %s: too many elements. Type %s expects %d but got %d",
+			to.Name, t, len(t.Elems), len(e.Elements))
+	}
+	for i, element := range e.Elements {
+		if literal, ok := element.(*cql.Constant); ok && !t.Elems[i].AcceptsLiteral(literal.Kind) {
+			return nil, invalid("Invalid tuple literal for %s: component %d is not of type %s", to.Name, i, t.Elems[i])
+		}
+	}
+	parts, err := c.each(e.Elements, func(i int) Receiver { return Receiver{fmt.Sprintf("%s[%d]", to.Name, i), t.Elems[i]} })
+	if err != nil {
+		return nil, err
+	}
+	return Pack(t, parts)
+}
+
+// inferred compiles a collection or tuple literal that takes its type from its
+// parts, as [a, b] does. It returns the zero Typed if they give it none.
+func (c *Compiler) inferred(e cql.Expr) (Typed, error) {
+	var groups [][]cql.Expr // the parts that share each type argument
+	t := &types.Type{Frozen: true}
+	switch e := e.(type) {
+	case *cql.List:
+		t.Kind, groups = types.KindList, [][]cql.Expr{e.Elements}
+	case *cql.Set:
+		t.Kind, groups = types.KindSet, [][]cql.Expr{e.Elements}
+	case *cql.Map:
+		if _, isUserType := e.FieldNames(); isUserType && !c.selecting {
+			return Typed{}, nil
+		}
+		t.Kind, groups = types.KindMap, [][]cql.Expr{e.Keys, e.Values}
+	case *cql.Tuple:
+		t.Kind, groups = types.KindTuple, slices.Collect(slices.Chunk(e.Elements, 1))
+	default:
+		return Typed{}, nil
+	}
+	var parts [][]Expr
+	for _, group := range groups {
+		compiled, partType, err := c.alike(group)
+		if partType == nil || err != nil {
+			return Typed{}, err
+		}
+		parts, t.Elems = append(parts, compiled), append(t.Elems, partType.Freeze())
+	}
+	all := slices.Concat(parts...)
+	if t.Kind == types.KindMap {
+		all = interleave(parts[0], parts[1])
+	}
+	packed, err := Pack(t, all)
+	return Typed{packed, t}, err
+}
+
+// alike compiles expressions to the type of the first that has one.
+func (c *Compiler) alike(list []cql.Expr) ([]Expr, *types.Type, error) {
+	for i, e := range list {
+		model, err := c.typed(e, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		if model.Type != nil {
+			others, err := c.Terms(slices.Concat(list[:i], list[i+1:]), Receiver{e.String(), model.Type})
+			if err != nil {
+				return nil, nil, err
+			}
+			return slices.Insert(others, i, model.Expr), model.Type, nil
+		}
+	}
+	return nil, nil, nil
+}

@@ -1,0 +1,53 @@
+package expr
+
+import (
+	"math"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/types"
+)
+
+// Period is a length of time: a duration without months, or a number of seconds.
+type Period struct{ Typed }
+
+// Period compiles a period. A bind marker stands for a duration.
+func (c *Compiler) Period(e cql.Expr, name string) (Period, error) {
+	to := Receiver{name, types.Duration}
+	if literal, ok := e.(*cql.Constant); ok && literal.Kind == types.IntegerLiteral {
+		to.Type = types.BigInt
+	}
+	term, err := c.Term(e, to)
+	return Period{Typed{term, to.Type}}, err
+}
+
+// Eval returns the period, which is not negative.
+func (p Period) Eval(env *Env) (time.Duration, error) {
+	value, err := p.Expr.Eval(env)
+	switch {
+	case err != nil:
+		return 0, err
+	case len(value) == 0:
+		return 0, invalid("Invalid null value for a period of time")
+	case p.Type == types.BigInt:
+		return sumPeriod(types.Int64(value), time.Second, 0)
+	}
+	span, err := types.DecodeSpan(value)
+	switch {
+	case err != nil:
+		return 0, err
+	case span.Months != 0:
+		return 0, invalid("A period of time cannot be in months or years, which vary in length: give %s in days", span)
+	}
+	return sumPeriod(int64(span.Days), 24*time.Hour, time.Duration(span.Nanos))
+}
+
+func sumPeriod(count int64, unit, rest time.Duration) (time.Duration, error) {
+	switch {
+	case count < 0 || rest < 0:
+		return 0, invalid("A period of time cannot be negative")
+	case count > int64((math.MaxInt64-rest)/unit):
+		return 0, invalid("A period of time cannot be longer than 292 years")
+	}
+	return time.Duration(count)*unit + rest, nil
+}

@@ -1,0 +1,91 @@
+package modify
+
+import (
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/where"
+)
+
+// Plan is a checked write: one statement, or a batch.
+type Plan struct {
+	statements []*statement
+	using      using // of the batch
+	isBatch    bool
+
+	// verdict is nil unless a statement has conditions.
+	verdict *verdict
+
+	// storeStamps ignores the client's default timestamp. A write that follows
+	// from a read must come after what it read, whatever clients' clocks say.
+	storeStamps bool
+}
+
+// Compile checks an INSERT, an UPDATE, a DELETE or a batch.
+func Compile(c *expr.Compiler, written cql.Statement) (*Plan, error) {
+	p, members := new(Plan), []cql.Statement{written}
+	batch, isBatch := written.(*cql.Batch)
+	if isBatch {
+		p.isBatch, members = true, batch.Statements
+	}
+	for _, member := range members {
+		s, err := compileStatement(c, member)
+		if err != nil {
+			return nil, err
+		}
+		p.statements = append(p.statements, s)
+	}
+	if isBatch {
+		if err := p.compileBatch(c, batch); err != nil {
+			return nil, err
+		}
+	}
+	if p.any(isConditional) {
+		p.verdict = newVerdict(c, p)
+	}
+	p.storeStamps = p.verdict != nil || p.any(isCounter)
+	return p, nil
+}
+
+// Where returns the WHERE clause of a plan that is one statement, or nil.
+func (p *Plan) Where() *where.Clause {
+	if p.isBatch {
+		return nil
+	}
+	return p.statements[0].where
+}
+
+func (p *Plan) any(test func(*statement) bool) bool { return slices.ContainsFunc(p.statements, test) }
+
+func isConditional(s *statement) bool { return s.conditional() }
+func isCounter(s *statement) bool     { return s.table.IsCounter() }
+
+func (p *Plan) compileBatch(c *expr.Compiler, batch *cql.Batch) (err error) {
+	if p.using, err = compileUsing(c, batch.Using); err != nil {
+		return err
+	}
+	stamped, counters := p.using.timestamp != nil, p.any(isCounter)
+	others := p.any(func(s *statement) bool { return !isCounter(s) })
+	switch {
+	case p.using.ttl != nil:
+		return invalid("Global TTL on the BATCH statement is not supported.")
+	case stamped && p.any(isConditional):
+		return invalid("Cannot provide custom timestamp for conditional BATCH")
+	case stamped && batch.Kind == cql.CounterBatch:
+		return invalid("Cannot provide custom timestamp for counter BATCH")
+	case stamped && p.any(func(s *statement) bool { return s.using.timestamp != nil }):
+		return invalid("Timestamp must be set either on BATCH or individual statements")
+	case stamped && counters:
+		return invalid("Cannot provide custom timestamp for a BATCH containing counters")
+	case batch.Kind == cql.CounterBatch && others:
+		return invalid("Cannot include non-counter statement in a counter batch")
+	case counters && others:
+		return invalid("Counter and non-counter mutations cannot exist in the same batch")
+	case counters && batch.Kind == cql.LoggedBatch:
+		return invalid("Cannot include a counter statement in a logged batch")
+	case p.any(isConditional) && p.any(func(s *statement) bool { return s.table != p.statements[0].table }):
+		return invalid("Batch with conditions cannot span multiple tables")
+	}
+	return nil
+}

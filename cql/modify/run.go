@@ -1,0 +1,183 @@
+package modify
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/rows"
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/cql/where"
+	"github.com/mayfly-db/mayfly/internal/engine"
+)
+
+// Runner runs plans. The zero Runner is ready for use.
+type Runner struct {
+	ctx   context.Context
+	plan  *Plan
+	env   *expr.Env
+	write *engine.Write
+
+	// tables and selections have an entry for each statement.
+	tables     []*engine.Table
+	selections []where.Selection
+	partitions []cell.Key // of all the statements
+
+	writer   rows.Writer
+	cursor   rows.Cursor
+	counters map[counterID]counterTotal
+	key      cell.Key
+}
+
+// Run applies a plan. If it has conditions, their verdict goes into res. The
+// client's default timestamp may be nil.
+func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, clientTimestamp *int64, res *session.Result) (err error) {
+	r.ctx, r.plan, r.env, r.counters = ctx, p, env, nil
+	if err := r.bind(store); err != nil {
+		return err
+	}
+	if r.write, err = store.BeginWrite(ctx, r.partitions...); err != nil {
+		return err
+	}
+	defer r.write.Close()
+	env.SetNow(r.write.Now)
+	r.writer.Open(r.write)
+
+	applied := true
+	if p.verdict != nil {
+		applied, err = r.judge(r.tables[0], res)
+	}
+	if applied && err == nil {
+		timestamp := r.write.Timestamp
+		if clientTimestamp != nil && !p.storeStamps {
+			timestamp = *clientTimestamp
+		}
+		err = r.applyStatements(timestamp)
+	}
+	if err != nil {
+		return err
+	}
+	return r.write.Commit()
+}
+
+// bind finds the tables and the partitions to lock.
+func (r *Runner) bind(store *engine.Store) error {
+	count := len(r.plan.statements)
+	r.tables, r.partitions = r.tables[:0], r.partitions[:0]
+	r.selections = slices.Grow(r.selections[:0], count)[:count]
+	for i, s := range r.plan.statements {
+		table := store.Table(engine.TableID(s.table.StorageID))
+		if table == nil {
+			return engine.ErrDropped
+		}
+		if s.json != nil {
+			if err := s.json.bind(r.env); err != nil {
+				return err
+			}
+		}
+		if err := r.selections[i].Bind(s.where, r.env); err != nil {
+			return err
+		}
+		r.tables, r.partitions = append(r.tables, table), append(r.partitions, r.selections[i].Partitions...)
+	}
+	return nil
+}
+
+func (r *Runner) applyStatements(timestamp int64) error {
+	timestamp, err := r.plan.using.timestampOr(r.env, timestamp)
+	if err != nil {
+		return err
+	}
+	for i, s := range r.plan.statements {
+		if err := r.stamp(s, timestamp); err != nil {
+			return err
+		}
+		if err := r.applyStatement(s, r.tables[i], &r.selections[i]); err != nil {
+			return err
+		}
+	}
+	return r.writeCounters()
+}
+
+func (r *Runner) stamp(s *statement, timestamp int64) (err error) {
+	stamp := &r.writer.Stamp
+	stamp.Now = r.write.Now
+	if stamp.Timestamp, err = s.using.timestampOr(r.env, timestamp); err != nil {
+		return err
+	}
+	if stamp.Expiry, err = s.using.expiry(r.env, s.table); err != nil {
+		return err
+	}
+	return checkTimestamp(stamp.Timestamp)
+}
+
+func (r *Runner) applyStatement(s *statement, table *engine.Table, selection *where.Selection) error {
+	if s.reads != nil {
+		reader, err := table.Read(r.ctx, r.write.Now)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		r.cursor.Open(s.reads, reader)
+	}
+	for _, partition := range selection.Partitions {
+		if s.deletesRows {
+			r.deleteRows(s, table, partition, selection.Ranges)
+		} else if err := r.changeRows(s, table, partition, selection.Ranges); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Runner) deleteRows(s *statement, table *engine.Table, partition cell.Key, ranges []where.Range) {
+	if !s.where.RestrictsClustering() && !s.where.NamesRows() {
+		r.key = append(r.key[:0], partition...).AppendEnd()
+		r.write.Delete(table, cell.Span{Start: partition, End: r.key, Deletion: r.writer.Deletion(cell.PartitionScope)})
+		return
+	}
+	for i := range ranges {
+		span := cell.Span{Deletion: r.writer.Deletion(cell.RangeScope)}
+		r.key, span.Start, span.End = ranges[i].AppendBounds(r.key[:0], partition)
+		if !s.where.NamesRows() {
+			r.write.Delete(table, span)
+			continue
+		}
+		r.writer.Begin(table, span.Start, nil)
+		r.writer.DeleteRow()
+		r.writer.End()
+	}
+}
+
+func (r *Runner) changeRows(s *statement, table *engine.Table, partition cell.Key, ranges []where.Range) error {
+	if s.reads != nil {
+		if err := r.cursor.Enter(partition); err != nil {
+			return err
+		}
+	}
+	if s.static != nil && len(ranges) > 0 {
+		r.key = append(r.key[:0], partition...).AppendStatic()
+		r.writer.Begin(table, r.key, nil)
+		if err := r.applyAll(s.static); err != nil {
+			return err
+		}
+		r.writer.End()
+	}
+	for i := 0; i < len(ranges) && (s.regular != nil || s.marksRow); i++ {
+		r.key = ranges[i].AppendStart(r.key[:0], partition)
+		if s.reads != nil {
+			if _, err := r.cursor.Get(r.key); err != nil {
+				return err
+			}
+		}
+		if r.writer.Begin(table, r.key, ranges[i].Spelling); s.marksRow {
+			r.writer.Mark()
+		}
+		if err := r.applyAll(s.regular); err != nil {
+			return err
+		}
+		r.writer.End()
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package modify
+
+import (
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/rows"
+	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/cql/types"
+	"github.com/mayfly-db/mayfly/internal/engine"
+)
+
+// verdict describes the answer of a conditional write: [applied], followed, if
+// it is false, by what the conditions found in each row that exists.
+type verdict struct {
+	shown      []*schema.Column
+	columns    []session.Column
+	projection *rows.Projection
+}
+
+func newVerdict(c *expr.Compiler, p *Plan) *verdict {
+	table, v := p.statements[0].table, new(verdict)
+	if p.isBatch {
+		v.shown = slices.Clone(table.PrimaryKey())
+	}
+	for _, s := range p.statements {
+		for _, compared := range s.comparisons {
+			if !slices.Contains(v.shown, compared.column) {
+				v.shown = append(v.shown, compared.column)
+			}
+		}
+	}
+	if p.any(func(s *statement) bool { return s.testsExistence() }) {
+		v.shown = table.Columns
+	}
+	v.columns = []session.Column{c.Describe("[applied]", types.Boolean)}
+	for _, column := range v.shown {
+		v.columns = append(v.columns, c.Describe(column.Name, column.Type))
+	}
+	v.projection = rows.Project(table, v.shown)
+	return v
+}
+
+// tested is a row that a statement's conditions are about.
+type tested struct {
+	key cell.Key
+	*statement
+}
+
+// testedRows returns the rows tested in stored order, a static row first.
+func (r *Runner) testedRows() ([]tested, error) {
+	var all []tested
+	for i, s := range r.plan.statements {
+		selection := &r.selections[i]
+		switch {
+		case len(selection.Partitions) != 1 || !selection.Partitions[0].Equal(r.partitions[0]):
+			return nil, invalid("Batch with conditions cannot span multiple partitions")
+		case !s.conditional():
+		case s.where.NamesRows() && !s.testsOnlyStatic():
+			all = append(all, tested{selection.Ranges[0].AppendStart(nil, r.partitions[0]), s})
+		default:
+			all = append(all, tested{slices.Clone(r.partitions[0]).AppendStatic(), s})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b tested) int { return a.key.Compare(b.key) })
+	return all, checkConsistent(all)
+}
+
+func checkConsistent(all []tested) error {
+	for i := 1; i < len(all); i++ {
+		switch a, b := all[i-1], all[i]; {
+		case !a.key.Equal(b.key) || a.ifNotExists == b.ifNotExists:
+		case a.ifExists || b.ifExists:
+			return invalid("Cannot mix IF EXISTS and IF NOT EXISTS conditions for the same row")
+		default:
+			return invalid("Cannot mix IF conditions and IF NOT EXISTS for the same row")
+		}
+	}
+	return nil
+}
+
+// judge tests the plan's conditions, and puts the verdict in res.
+func (r *Runner) judge(table *engine.Table, res *session.Result) (applied bool, err error) {
+	all, err := r.testedRows()
+	if err != nil {
+		return false, err
+	}
+	reader, err := table.Read(r.ctx, r.env.Now())
+	if err != nil {
+		return false, err
+	}
+	defer reader.Close()
+	r.cursor.Open(r.plan.verdict.projection, reader)
+	if err := r.cursor.Enter(r.partitions[0]); err != nil {
+		return false, err
+	}
+	r.env.Row, applied = &r.cursor.Row, true
+	for _, t := range all {
+		exists, err := r.visit(t.key)
+		if err != nil {
+			return false, err
+		}
+		holds, err := t.hold(r.env, exists)
+		if err != nil {
+			return false, err
+		}
+		applied = applied && holds
+	}
+	if !applied {
+		return false, r.explain(all, res)
+	}
+	res.Columns = r.plan.verdict.columns[:1]
+	res.Append([]byte{1})
+	return true, nil
+}
+
+// visit moves to a static or regular row, and reports whether it exists.
+func (r *Runner) visit(key cell.Key) (bool, error) {
+	if key.IsStatic() {
+		return r.cursor.StaticOnly(), nil
+	}
+	return r.cursor.Get(key)
+}
+
+// explain returns the rows that made a write fail. Where only static columns
+// were tested, the partition's first row stands for it.
+func (r *Runner) explain(all []tested, res *session.Result) error {
+	res.Columns = r.plan.verdict.columns
+	all = slices.CompactFunc(all, func(a, b tested) bool { return a.key.Equal(b.key) })
+	for _, t := range all {
+		found, err := r.visit(t.key)
+		if t.key.IsStatic() {
+			found = len(all) == 1 && r.visitFirst(t.key)
+			err = r.cursor.Err()
+		}
+		if found && err == nil {
+			err = r.showRow(res)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if res.Len() > 0 {
+		return nil
+	}
+	if r.cursor.StaticOnly() && slices.ContainsFunc(all, seesStatic) {
+		return r.showRow(res)
+	}
+	res.Columns = res.Columns[:1]
+	res.Append([]byte{0})
+	return nil
+}
+
+func seesStatic(t tested) bool { return t.key.IsStatic() || t.tests(schema.Static) }
+
+func (r *Runner) visitFirst(static cell.Key) bool {
+	partition := static.Partition()
+	r.cursor.Scan(partition.AppendRegular(), partition.AppendEnd(), false)
+	return r.cursor.Next()
+}
+
+func (r *Runner) showRow(res *session.Result) error {
+	res.Append([]byte{0})
+	for _, column := range r.plan.verdict.shown {
+		value, err := r.cursor.Row.Value(column)
+		if err != nil {
+			return err
+		}
+		res.Append(value)
+	}
+	return nil
+}

@@ -1,0 +1,215 @@
+package query
+
+import (
+	"context"
+	"math"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/rows"
+	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/cql/types"
+	"github.com/mayfly-db/mayfly/cql/where"
+	"github.com/mayfly-db/mayfly/internal/engine"
+)
+
+// MaxPageBytes is the size past which a page ends, whatever its page size.
+const MaxPageBytes = 1 << 20
+
+// valueOverhead is what a value adds to a page besides its bytes, so that a
+// page of nulls ends too.
+const valueOverhead = 4
+
+const noLimit = math.MaxInt64
+
+// step says where a scan goes after a row.
+type step uint8
+
+const (
+	stop step = iota // also after an error
+	nextRow
+	nextPartition
+)
+
+// Runner runs plans. The zero Runner is ready for use.
+type Runner struct {
+	run
+
+	selection where.Selection
+	cursor    rows.Cursor
+	group     group
+	progress  progress
+	bounds    cell.Key
+}
+
+// run is the part of a Runner that starts afresh with each page.
+type run struct {
+	plan *Plan
+	env  *expr.Env
+	res  *session.Result
+
+	limit, perPartitionLimit int64
+	rowsLeft, bytesLeft      int // in this page
+
+	// at is the position of the partition or partitions being read.
+	at *position
+
+	// visit takes each row that passes the filters.
+	visit func(*Runner) (step, error)
+
+	// oneByOne stops the scan after each row returned.
+	oneByOne bool
+}
+
+// Run reads one page of a plan's rows into res.
+func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, req *session.Request, res *session.Result) error {
+	r.run = run{plan: p, env: env, res: res, rowsLeft: math.MaxInt, bytesLeft: MaxPageBytes, visit: (*Runner).offer}
+	if err := r.bind(req); err != nil {
+		return err
+	}
+	res.Columns = p.Columns
+	if p.table.Source != nil {
+		return r.readVirtual(ctx)
+	}
+	table := store.Table(engine.TableID(p.table.StorageID))
+	if table == nil {
+		return engine.ErrDropped
+	}
+	reader, err := table.Read(ctx, env.Now())
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	return r.read(reader)
+}
+
+func (r *Runner) bind(req *session.Request) (err error) {
+	p := r.plan
+	if r.limit, err = evalLimit(r.env, p.limit); err != nil {
+		return err
+	}
+	if r.perPartitionLimit, err = evalLimit(r.env, p.perPartitionLimit); err != nil {
+		return err
+	}
+	if err := r.selection.Bind(p.Where, r.env); err != nil {
+		return err
+	}
+	if req.PageSize > 0 {
+		r.rowsLeft = req.PageSize
+	}
+	positions := 1
+	if p.mergeOn != nil {
+		if positions = len(r.selection.Partitions); req.PageSize > 0 && (r.limit > int64(req.PageSize) || p.groups != nil) {
+			return invalid("Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must " +
+				"either remove the ORDER BY or the IN and sort client side, or disable paging for this query")
+		}
+	}
+	return r.progress.resume(req.PagingState, p.table, positions)
+}
+
+func evalLimit(env *expr.Env, e expr.Expr) (int64, error) {
+	if e == nil || env.IsUnset(e) {
+		return noLimit, nil
+	}
+	value, err := e.Eval(env)
+	switch {
+	case err != nil:
+		return 0, err
+	case value == nil:
+		return 0, invalid("Invalid null value of limit")
+	case types.Int64(value) <= 0:
+		return 0, invalid("LIMIT must be strictly positive")
+	}
+	return types.Int64(value), nil
+}
+
+func (r *Runner) readVirtual(ctx context.Context) error {
+	key, err := r.plan.Where.Fixed(r.env)
+	if err != nil {
+		return err
+	}
+	source, err := rows.Virtual(ctx, schema.Scan{Catalog: r.plan.catalog, Table: r.plan.table, Key: key})
+	if err != nil {
+		return err
+	}
+	return r.read(source)
+}
+
+func (r *Runner) read(source rows.Source) error {
+	if r.progress.returned >= r.limit {
+		return nil
+	}
+	r.cursor.Open(r.plan.projection, source)
+	r.env.Row = &r.cursor.Row
+	scan := (*Runner).scanTokens
+	if r.plan.mergeOn != nil {
+		scan = (*Runner).mergePartitions
+	} else if r.plan.Where.NamesPartitions() {
+		scan = (*Runner).scanPartitions
+	}
+	next, err := scan(r)
+	switch {
+	case err != nil:
+		return err
+	case next != stop:
+		return r.finishGroups()
+	case r.progress.returned < r.limit:
+		r.res.PagingState = r.progress.encode(r.plan.table)
+	}
+	return nil
+}
+
+// consider passes the current row on if the query wants it.
+func (r *Runner) consider() (step, error) {
+	if !r.plan.staticRows && !r.cursor.Row.HasRegular() {
+		return nextRow, nil
+	}
+	switch matches, err := r.selection.Matches(r.env); {
+	case err != nil:
+		return stop, err
+	case !matches:
+		return nextRow, nil
+	case r.plan.distinct && r.at.last.SamePartition(r.cursor.Row.Key):
+		return nextPartition, nil
+	}
+	return r.visit(r)
+}
+
+// offer returns the current row, or adds it to a group.
+func (r *Runner) offer() (step, error) {
+	if r.plan.groups != nil {
+		return r.gather()
+	}
+	key := r.cursor.Row.Key
+	if !r.at.admit(key, r.perPartitionLimit) {
+		return nextPartition, nil
+	}
+	next, err := r.emit()
+	// A plain scan needs its position only once, where the page ends.
+	if next == stop || r.plan.distinct || r.perPartitionLimit != noLimit {
+		r.at.moveTo(key)
+	}
+	return next, err
+}
+
+// emit adds a row to the page.
+func (r *Runner) emit() (step, error) {
+	for _, selector := range r.plan.selectors {
+		value, err := selector.Eval(r.env)
+		if err != nil {
+			return stop, err
+		}
+		r.res.Append(value)
+		r.bytesLeft -= len(value) + valueOverhead
+	}
+	r.progress.returned++
+	if r.rowsLeft--; r.pageEnded() || r.oneByOne {
+		return stop, nil
+	}
+	return nextRow, nil
+}
+
+func (r *Runner) pageEnded() bool {
+	return r.rowsLeft <= 0 || r.bytesLeft <= 0 || r.progress.returned >= r.limit
+}

@@ -1,0 +1,138 @@
+package where
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/types"
+)
+
+// Operand is the right side of a relation, in WHERE or in IF.
+type Operand struct {
+	name  string
+	terms []expr.Expr
+
+	// list is the type of the one term of `IN ?`, which holds all the values.
+	list *types.Type
+}
+
+// CompileOperand compiles what a relation compares its left side with.
+func CompileOperand(c *expr.Compiler, written cql.Relation, left expr.Receiver) (Operand, error) {
+	to := left
+	switch written.Op {
+	case cql.Contains:
+		if !left.Type.IsCollection() {
+			return Operand{}, invalid("Cannot use CONTAINS on non-collection column %s", left.Name)
+		}
+		to = left.Value()
+	case cql.ContainsKey:
+		if left.Type.Kind != types.KindMap {
+			return Operand{}, invalid("Cannot use CONTAINS KEY on non-map column %s", left.Name)
+		}
+		to = left.Key()
+	}
+	return compileOperand(c, written, to, func(e cql.Expr) (expr.Expr, error) { return c.Term(e, to) })
+}
+
+func compileOperand(c *expr.Compiler, written cql.Relation, to expr.Receiver, compile func(cql.Expr) (expr.Expr, error)) (Operand, error) {
+	o, terms := Operand{name: to.Name}, written.List
+	if written.Right != nil {
+		terms = []cql.Expr{written.Right}
+	}
+	if written.Right != nil && written.Op == cql.In {
+		o.list = types.ListOf(to.Type.Freeze())
+		name := "in(" + to.Name + ")"
+		if strings.HasPrefix(to.Name, "(") {
+			name = "in" + to.Name
+		}
+		compile = func(e cql.Expr) (expr.Expr, error) { return c.Term(e, expr.Receiver{Name: name, Type: o.list}) }
+	}
+	for _, e := range terms {
+		term, err := compile(e)
+		if err != nil {
+			return o, err
+		}
+		o.terms = append(o.terms, term)
+	}
+	return o, nil
+}
+
+// Append appends the operand's value, or all those of an IN.
+func (o *Operand) Append(dst [][]byte, env *expr.Env) ([][]byte, error) {
+	if o.list != nil {
+		return o.appendList(dst, env)
+	}
+	for _, term := range o.terms {
+		value, err := term.Eval(env)
+		if err != nil {
+			return nil, err
+		}
+		dst = append(dst, value)
+	}
+	return dst, nil
+}
+
+func (o *Operand) appendList(dst [][]byte, env *expr.Env) ([][]byte, error) {
+	if env.IsUnset(o.terms[0]) {
+		return nil, invalid("Invalid unset value for column %s", o.name)
+	}
+	list, err := o.terms[0].Eval(env)
+	if err != nil {
+		return nil, err
+	}
+	if list == nil {
+		return nil, invalid("Invalid null value for column %s", o.name)
+	}
+	values, err := o.list.Unpack(list)
+	return append(dst, values...), err
+}
+
+// Holds reports whether a value of type t stands in a relation to an operand's
+// values. Null equals null, and is neither less nor greater than anything.
+func Holds(t *types.Type, value []byte, op cql.Operator, operands [][]byte) (bool, error) {
+	if op == cql.Contains || op == cql.ContainsKey {
+		return contains(t, value, op, operands[0])
+	}
+	return slices.ContainsFunc(operands, func(operand []byte) bool {
+		switch {
+		case value != nil && operand != nil:
+			return satisfies(op, t.Compare(value, operand))
+		case value == nil && operand == nil:
+			return op == cql.Equal || op == cql.In
+		}
+		return op == cql.NotEqual
+	}), nil
+}
+
+func contains(t *types.Type, collection []byte, op cql.Operator, wanted []byte) (bool, error) {
+	parts, err := t.Unpack(collection)
+	first := len(t.Elems) - 1
+	if op == cql.ContainsKey {
+		first = 0
+	}
+	for i := first; i < len(parts); i += len(t.Elems) {
+		if t.Elems[first].Compare(parts[i], wanted) == 0 {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// satisfies reports whether the result of a comparison meets an operator.
+func satisfies(op cql.Operator, order int) bool {
+	switch op {
+	case cql.Less:
+		return order < 0
+	case cql.LessOrEqual:
+		return order <= 0
+	case cql.Greater:
+		return order > 0
+	case cql.GreaterOrEqual:
+		return order >= 0
+	case cql.NotEqual:
+		return order != 0
+	}
+	return order == 0
+}
