@@ -8,7 +8,7 @@ type Options struct {
 	DefaultTTL   int32 `json:"default_time_to_live"` // seconds; 0 is none
 	GraceSeconds int32 `json:"gc_grace_seconds"`
 
-	// Compaction is as the user gave it; empty is the default strategy.
+	// Compaction is as DESCRIBE shows it, and is empty in a virtual table.
 	Compaction map[string]string `json:"compaction,omitempty"`
 
 	// Of Compression, only "enabled" has an effect.
@@ -55,3 +55,37 @@ func DefaultOptions() Options {
 
 // Compressed reports whether the table's files are compressed.
 func (o *Options) Compressed() bool { return o.Compression["enabled"] != "false" }
+
+// Option is a table option under its CQL name.
+type Option struct {
+	Name string
+
+	// Field points into an [Options], at a string, bool, int32, float64,
+	// map[string]string or map[string][]byte.
+	Field any
+}
+
+// All returns every option, in the order of DESCRIBE.
+func (o *Options) All() []Option {
+	return []Option{
+		{"additional_write_policy", &o.AdditionalWritePolicy},
+		{"allow_auto_snapshot", &o.AllowAutoSnapshot},
+		{"bloom_filter_fp_chance", &o.BloomFilterFPChance},
+		{"caching", &o.Caching},
+		{"cdc", &o.CDC},
+		{"comment", &o.Comment},
+		{"compaction", &o.Compaction},
+		{"compression", &o.Compression},
+		{"memtable", &o.Memtable},
+		{"crc_check_chance", &o.CRCCheckChance},
+		{"default_time_to_live", &o.DefaultTTL},
+		{"extensions", &o.Extensions},
+		{"gc_grace_seconds", &o.GraceSeconds},
+		{"incremental_backups", &o.IncrementalBackups},
+		{"max_index_interval", &o.MaxIndexInterval},
+		{"memtable_flush_period_in_ms", &o.MemtableFlushPeriod},
+		{"min_index_interval", &o.MinIndexInterval},
+		{"read_repair", &o.ReadRepair},
+		{"speculative_retry", &o.SpeculativeRetry},
+	}
+}

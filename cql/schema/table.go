@@ -58,6 +58,14 @@ type DroppedColumn struct {
 	Timestamp int64
 }
 
+// Order returns ASC or DESC.
+func (c *Column) Order() string {
+	if c.Descending {
+		return "DESC"
+	}
+	return "ASC"
+}
+
 // Definition is what a [Table] is made from.
 type Definition struct {
 	Keyspace, Name string
@@ -184,6 +192,15 @@ func (t *Table) PrimaryKey() []*Column {
 func (t *Table) IsCounter() bool {
 	return t.Columns[len(t.Columns)-1].Type == types.Counter ||
 		len(t.Dropped) > 0 && t.Dropped[0].Type == types.Counter
+}
+
+// LastDropped returns, sorted by name, the latest drop of each column name.
+func (t *Table) LastDropped() []DroppedColumn {
+	latest := map[string]DroppedColumn{}
+	for _, column := range t.Dropped {
+		latest[column.Name] = column
+	}
+	return byName(latest)
 }
 
 // LastColumnID returns the highest ID that a column of t has ever had.
