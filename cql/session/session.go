@@ -28,9 +28,10 @@ type Session interface {
 
 // Request is a statement and all that its answer depends on.
 type Request struct {
-	// Either CQL or Prepared gives the statement.
+	// One of CQL, Prepared and Batch gives the statement.
 	CQL      string
 	Prepared *Prepared
+	Batch    *Batch
 
 	// Keyspace resolves table names that give none.
 	Keyspace string
@@ -51,6 +52,30 @@ type Request struct {
 	PagingState []byte
 }
 
+// Batch is writes that run as one, as they would between BEGIN BATCH and APPLY
+// BATCH. Each brings its own values.
+type Batch struct {
+	Kind       BatchKind
+	Statements []BatchStatement
+}
+
+// BatchKind is a kind of batch, numbered as in the native protocol.
+type BatchKind uint8
+
+// The kinds of batch.
+const (
+	LoggedBatch BatchKind = iota
+	UnloggedBatch
+	CounterBatch
+)
+
+// BatchStatement is a member of a [Batch]. Either CQL or Prepared gives it.
+type BatchStatement struct {
+	CQL      string
+	Prepared *Prepared
+	Values   []Value
+}
+
 // Value is a bound value in the native protocol's serialization. Nil Bytes is
 // null, which differs from both an empty value and an unset one.
 type Value struct {
@@ -62,6 +87,9 @@ type Value struct {
 type Prepared struct {
 	CQL      string
 	Keyspace string
+
+	// Qualified says that the statement means the same in every keyspace.
+	Qualified bool
 
 	// Parameters describes the bind markers, and Columns the rows returned.
 	Parameters []Column
