@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/google/uuid"
 )
@@ -66,8 +65,8 @@ func (t *Type) CQL(v []byte) string {
 	return t.Text(v)
 }
 
-// Display returns v as cqlsh prints it. Control characters are escaped, so that
-// stored text cannot drive a terminal.
+// Display returns v as cqlsh prints it. It doubles backslashes, and leaves
+// control characters for the caller to escape as its output needs.
 func (t *Type) Display(v []byte) string {
 	if v == nil {
 		return "null"
@@ -77,7 +76,7 @@ func (t *Type) Display(v []byte) string {
 	}
 	switch t.Kind {
 	case KindText, KindASCII:
-		return escapeControls(string(v))
+		return strings.ReplaceAll(string(v), `\`, `\\`)
 	case KindBoolean:
 		if v[0] != 0 {
 			return "True"
@@ -99,18 +98,6 @@ func (t *Type) displayPart(v []byte) string {
 		return QuoteString(t.Display(v))
 	}
 	return t.Display(v)
-}
-
-func escapeControls(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if r == '\\' || unicode.IsControl(r) {
-			escaped.WriteString(strings.ReplaceAll(strings.Trim(strconv.QuoteRune(r), "'"), `\u00`, `\x`))
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	return escaped.String()
 }
 
 // formatParts lays a value out in CQL's syntax, with each part as format gives it.

@@ -30,10 +30,14 @@ const timeUUIDSigns = 0x8080808080808080
 // the empty value.
 func (t *Type) AppendKey(dst, v []byte, descending bool) []byte {
 	start := len(dst)
-	if len(v) == 0 {
+	switch {
+	case len(v) == 0:
 		dst = append(dst, keyEmpty)
-	} else {
-		dst = t.appendKeyBody(append(dst, keyValue), v)
+	case t.IsScalar():
+		dst = t.appendScalarKey(append(dst, keyValue), v)
+	default:
+		// Passing dst into the recursion would move every caller's buffer to the heap.
+		dst = append(append(dst, keyValue), t.partsKey(v)...)
 	}
 	if descending {
 		invert(dst[start:])
@@ -60,7 +64,7 @@ func (t *Type) isString() bool {
 	return t.Kind == KindText || t.Kind == KindBlob || t.Kind == KindASCII || t.Kind == KindInet || t.Kind == KindDuration
 }
 
-func (t *Type) appendKeyBody(dst, v []byte) []byte {
+func (t *Type) appendScalarKey(dst, v []byte) []byte {
 	switch t.Kind {
 	case KindTinyInt, KindSmallInt, KindInt, KindBigInt, KindCounter, KindTimestamp:
 		return append(append(dst, v[0]^0x80), v[1:]...)
@@ -77,10 +81,7 @@ func (t *Type) appendKeyBody(dst, v []byte) []byte {
 	case KindDecimal:
 		return appendDecimalKey(dst, v)
 	}
-	if t.isString() {
-		return appendStringKey(dst, v)
-	}
-	return t.appendPartsKey(dst, v)
+	return appendStringKey(dst, v)
 }
 
 func appendStringKey(dst, v []byte) []byte {
@@ -120,10 +121,10 @@ func (t *Type) appendUUIDKey(dst, v []byte) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, version<<60|head), tail)
 }
 
-// appendPartsKey leaves out trailing nulls, so that adding a field to a user
+// partsKey leaves out trailing nulls, so that adding a field to a user
 // type changes no stored key.
-func (t *Type) appendPartsKey(dst, v []byte) []byte {
-	parts := t.partsOf(v)
+func (t *Type) partsKey(v []byte) []byte {
+	dst, parts := make([]byte, 0, len(v)+1), t.partsOf(v)
 	for len(parts) > 0 && parts[len(parts)-1] == nil {
 		parts = parts[:len(parts)-1]
 	}
@@ -131,7 +132,7 @@ func (t *Type) appendPartsKey(dst, v []byte) []byte {
 		if part == nil {
 			dst = append(dst, keyNull)
 		} else {
-			dst = t.PartType(i).AppendKey(dst, part, false)
+			dst = append(dst, t.PartType(i).AppendKey(nil, part, false)...)
 		}
 	}
 	return append(dst, keyEnd)
