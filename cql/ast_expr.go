@@ -6,7 +6,7 @@ import "github.com/mayfly-db/mayfly/cql/types"
 //
 // A selector (an item of a select list or of GROUP BY) can be any Expr. A term,
 // which is every other Expr unless its field says otherwise, holds no [Field],
-// [Element], [Slice] or [Cast], and no [Column] except as the keys of a [Map].
+// [Element] or [Slice], and no [Column] except as the keys of a [Map].
 type Expr interface {
 	String() string
 	expr()
