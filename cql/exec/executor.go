@@ -111,19 +111,25 @@ func (e *execution) execute(ctx context.Context) error {
 	if err := e.admit(ctx); err != nil {
 		return err
 	}
-	p, err := e.plan()
-	if err != nil {
-		return err
+	if e.req.Batch != nil {
+		return e.executeBatch(ctx, e.req.Batch)
 	}
-	if err := p.inputs.Bind(&e.env, e.req, e.shape.Constants); err != nil {
+	p, err := e.bind(e.req)
+	if err != nil {
 		return err
 	}
 	return p.run(ctx, e)
 }
 
-func (e *execution) plan() (*plan, error) {
-	if e.req.Prepared != nil {
-		return e.planPrepared(e.req.Prepared)
+// bind finds the plan of a request's statement, and adds its inputs to e's.
+func (e *execution) bind(req *session.Request) (p *plan, err error) {
+	if req.Prepared != nil {
+		p, err = e.planPrepared(req.Prepared)
+	} else {
+		p, err = e.planText(req.CQL, req.Keyspace)
 	}
-	return e.planText(e.req.CQL, e.req.Keyspace)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.inputs.Bind(&e.env, req, e.shape.Constants)
 }

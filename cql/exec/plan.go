@@ -21,8 +21,10 @@ type plan struct {
 	inputs       expr.Inputs
 	columns      []session.Column
 	partitionKey []int
+	qualified    bool
 
-	run func(context.Context, *execution) error
+	run   func(context.Context, *execution) error
+	write *modify.Plan // what run runs, if the statement is a write
 }
 
 // compile plans a statement. With useSlots, the plan serves its whole shape.
@@ -73,6 +75,7 @@ func (p *plan) compileSelect(c *expr.Compiler, s *cql.Select) error {
 		return err
 	}
 	p.columns, p.partitionKey = read.Columns, read.Where.PartitionKeyMarkers(&c.Inputs)
+	p.qualified = !c.UsedKeyspace
 	p.run = func(ctx context.Context, e *execution) error {
 		return e.reads.Run(ctx, e.store, read, &e.env, e.req, e.res)
 	}
@@ -87,13 +90,16 @@ func (p *plan) compileWrite(c *expr.Compiler, s cql.Statement) error {
 	if clause := write.Where(); clause != nil {
 		p.partitionKey = clause.PartitionKeyMarkers(&c.Inputs)
 	}
-	p.run = func(ctx context.Context, e *execution) error {
-		var clientTimestamp *int64
-		// A client's clock knows nothing of a test clock.
-		if e.req.HasTimestamp && !e.testClock {
-			clientTimestamp = &e.req.Timestamp
-		}
-		return e.writes.Run(ctx, e.store, write, &e.env, clientTimestamp, e.res)
-	}
+	p.write, p.qualified = write, !c.UsedKeyspace
+	p.run = func(ctx context.Context, e *execution) error { return e.runWrite(ctx, write) }
 	return nil
+}
+
+func (e *execution) runWrite(ctx context.Context, write *modify.Plan) error {
+	var clientTimestamp *int64
+	// A client's clock knows nothing of a test clock.
+	if e.req.HasTimestamp && !e.testClock {
+		clientTimestamp = &e.req.Timestamp
+	}
+	return e.writes.Run(ctx, e.store, write, &e.env, clientTimestamp, e.res)
 }

@@ -28,7 +28,7 @@ func (x *Executor) prepare(text, keyspace string) (*session.Prepared, error) {
 	h := &handle{parsed: parsed}
 	h.plan.Store(p)
 	return &session.Prepared{
-		CQL: text, Keyspace: keyspace, Handle: h,
+		CQL: text, Keyspace: keyspace, Qualified: p.qualified, Handle: h,
 		Parameters: p.inputs.Markers, Columns: p.columns, PartitionKey: p.partitionKey,
 	}, nil
 }

@@ -62,17 +62,17 @@ func (c *Compiler) call(e *cql.Call, want *types.Type) (Typed, error) {
 		return Typed{}, invalid("Only count takes * as its argument, not %s", e.Name)
 	case e.Name == "token":
 		return c.token(e)
+	case !c.selecting && !function.Exists(e.Name):
+		return Typed{}, invalid("Unknown function %s called%s", e.Name, function.Suggest(e.Name))
 	}
-	return c.resolve(e.Name, e.Args, nil, func(args []function.Arg) (*function.Function, error) {
+	return c.resolve(e.Args, nil, func(args []function.Arg) (*function.Function, error) {
 		return function.Resolve(e.Name, args, want)
 	})
 }
 
 // resolve compiles a call of the function that choose picks for the arguments.
 // Those that are arithmetic are offered the hint as their type.
-func (c *Compiler) resolve(name string, written []cql.Expr, hint *types.Type,
-	choose func([]function.Arg) (*function.Function, error),
-) (Typed, error) {
+func (c *Compiler) resolve(written []cql.Expr, hint *types.Type, choose func([]function.Arg) (*function.Function, error)) (Typed, error) {
 	aggregatesBefore := len(c.Aggregates)
 	described, args := make([]function.Arg, len(written)), make([]Expr, len(written))
 	for i, e := range written {
@@ -88,7 +88,7 @@ func (c *Compiler) resolve(name string, written []cql.Expr, hint *types.Type,
 	f, err := choose(described)
 	for i := 0; i < len(args) && err == nil; i++ {
 		if args[i] == nil {
-			args[i], err = c.Term(written[i], argumentOf(name, i, f.Args[i]))
+			args[i], err = c.Term(written[i], Receiver{fmt.Sprintf("arg%d(system.%s)", i, f.Name), f.Args[i]})
 		}
 	}
 	switch {
@@ -114,16 +114,11 @@ func unbracketed(e cql.Expr) cql.Expr {
 	return e
 }
 
-func argumentOf(name string, i int, t *types.Type) Receiver {
-	return Receiver{fmt.Sprintf("arg%d(system.%s)", i, name), t}
-}
-
-func refuseUnsetArgument(name string) func(int) error {
-	return func(int) error { return invalid("Invalid unset value for argument in call to function %s", name) }
-}
-
 func apply(f *function.Function, args []Expr) (Typed, error) {
-	a := &applied{args: args, unset: refuseUnsetArgument(f.Name)}
+	a := &applied{args: args}
+	a.unset = func(int) error {
+		return invalid("Invalid unset value for argument in call to function system.%s", f.Name)
+	}
 	a.apply = func(env *Env, values [][]byte) ([]byte, error) {
 		if f.Pure {
 			return f.Call(function.Env{}, values)
@@ -157,19 +152,30 @@ func (c *Compiler) token(e *cql.Call) (Typed, error) {
 	for i, column := range c.Table.PartitionKey {
 		key[i] = column.Type
 	}
-	return c.resolve(e.Name, e.Args, nil, func(args []function.Arg) (*function.Function, error) {
+	return c.resolve(e.Args, nil, func(args []function.Arg) (*function.Function, error) {
 		return function.Token(key, args)
 	})
 }
 
 func (c *Compiler) cast(e *cql.Cast) (Typed, error) {
-	return Typed{}, invalid("CAST is not supported: %s", e)
+	value, err := c.Selector(e.Value)
+	if err != nil {
+		return Typed{}, err
+	}
+	to, err := c.resolveType(e.Type)
+	if err != nil || to == value.Type {
+		return value, err
+	}
+	f := function.Cast(value.Type, to)
+	if f == nil {
+		return Typed{}, invalid("%s cannot be cast to %s", Heading(e.Value), to)
+	}
+	return apply(f, []Expr{value.Expr})
 }
 
-func (c *Compiler) arithmetic(e *cql.Binary, _ *types.Type) (Typed, error) {
-	return Typed{}, invalid("Arithmetic is not supported: %s", e)
-}
-
-func (c *Compiler) negation(e *cql.Negation, _ *types.Type) (Typed, error) {
-	return Typed{}, invalid("Arithmetic is not supported: %s", e)
+// operation compiles arithmetic on two operands, or the negation of one.
+func (c *Compiler) operation(op byte, want *types.Type, operands ...cql.Expr) (Typed, error) {
+	return c.resolve(operands, want, func(args []function.Arg) (*function.Function, error) {
+		return function.Operator(op, args, want)
+	})
 }

@@ -60,6 +60,9 @@ type Compiler struct {
 	// Aggregates lists their calls of aggregate functions.
 	Aggregates []Aggregate
 
+	// UsedKeyspace says that a table was named without its keyspace.
+	UsedKeyspace bool
+
 	keyspace  string
 	useSlots  bool
 	selecting bool // names that stand alone are columns
@@ -75,17 +78,17 @@ func NewCompiler(catalog *schema.Catalog, keyspace string, markers int, useSlots
 
 // From chooses the table that the next expressions are about.
 func (c *Compiler) From(name cql.Name) (err error) {
-	c.Reads = nil
+	c.Reads, c.UsedKeyspace = nil, c.UsedKeyspace || name.Keyspace == ""
 	c.Table, err = c.Catalog.Table(cmp.Or(name.Keyspace, c.keyspace), name.Name)
 	return err
 }
 
-// Describe returns the description of a value that concerns the chosen table.
-func (c *Compiler) Describe(name string, t *types.Type) session.Column {
-	if c.Table == nil {
+// Describe returns the description of a value that concerns a table, or none.
+func Describe(table *schema.Table, name string, t *types.Type) session.Column {
+	if table == nil {
 		return session.Column{Name: name, Type: t}
 	}
-	return session.Column{Keyspace: c.Table.Keyspace, Table: c.Table.Name, Name: name, Type: t}
+	return session.Column{Keyspace: table.Keyspace, Table: table.Name, Name: name, Type: t}
 }
 
 // Term compiles an expression whose value goes to a receiver. An absent
@@ -103,7 +106,7 @@ func (c *Compiler) Term(e cql.Expr, to Receiver) (Expr, error) {
 		}
 		return &constant{value}, err
 	case *cql.Marker:
-		c.Markers[e.Index] = c.Describe(cmp.Or(e.Name, to.Name), to.Type)
+		c.Markers[e.Index] = Describe(c.Table, cmp.Or(e.Name, to.Name), to.Type)
 		return &input{index: e.Index, name: to.Name}, nil
 	case *cql.List:
 		return c.list(e, to)
@@ -179,9 +182,9 @@ func (c *Compiler) typed(e cql.Expr, want *types.Type) (Typed, error) {
 	case *cql.Cast:
 		return c.cast(e)
 	case *cql.Binary:
-		return c.arithmetic(e, want)
+		return c.operation(e.Op, want, e.Left, e.Right)
 	case *cql.Negation:
-		return c.negation(e, want)
+		return c.operation('-', want, e.Value)
 	case *cql.Field:
 		return c.field(e)
 	case *cql.Element:
@@ -196,12 +199,15 @@ func (c *Compiler) typed(e cql.Expr, want *types.Type) (Typed, error) {
 	return c.inferred(e)
 }
 
-func (c *Compiler) hint(e *cql.Hint) (Typed, error) {
-	keyspace := c.keyspace
-	if c.Table != nil {
-		keyspace = c.Table.Keyspace
+func (c *Compiler) resolveType(name *cql.TypeName) (*types.Type, error) {
+	if c.Table == nil {
+		return ddl.ResolveType(c.Catalog, c.keyspace, name)
 	}
-	t, err := ddl.ResolveType(c.Catalog, keyspace, e.Type)
+	return ddl.ResolveType(c.Catalog, c.Table.Keyspace, name)
+}
+
+func (c *Compiler) hint(e *cql.Hint) (Typed, error) {
+	t, err := c.resolveType(e.Type)
 	if err != nil {
 		return Typed{}, err
 	}

@@ -23,9 +23,8 @@ type extra struct {
 // Bind checks a request's values, and puts them in env. The constants are
 // those of the statement's shape, if it was compiled with slots.
 func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal) (err error) {
-	if req.Names == nil && len(req.Values) != len(in.Markers) || req.Names != nil && len(req.Names) != len(req.Values) {
-		return invalid("Invalid amount of bind variables: there were %d markers(?) in CQL but %d bound variables",
-			len(in.Markers), len(req.Values))
+	if err := in.checkCount(req); err != nil {
+		return err
 	}
 	for i := range in.Markers {
 		marker, at := &in.Markers[i], i
@@ -52,6 +51,19 @@ func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal
 		env.Values = append(env.Values, value)
 	}
 	return nil
+}
+
+func (in *Inputs) checkCount(req *session.Request) error {
+	switch markers, values := len(in.Markers), len(req.Values); {
+	case req.Names != nil && len(req.Names) != values:
+		return invalid("Invalid amount of bind variables: %d values have %d names", values, len(req.Names))
+	case req.Names != nil || markers == values:
+		return nil
+	case req.Prepared != nil:
+		return invalid("there were %d markers(?) in CQL but %d bound variables", markers, values)
+	default:
+		return invalid("Invalid amount of bind variables: %d were given for %d markers", values, markers)
+	}
 }
 
 // MarkerIndex returns the index of the bind marker that e is, if it is one.

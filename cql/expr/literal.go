@@ -48,7 +48,7 @@ func (c *Compiler) list(e *cql.List, to Receiver) (Expr, error) {
 				to.Name, to.Type, to.Type.Dimension, len(e.Elements))
 		}
 	} else if to.Type.Kind != types.KindList {
-		return nil, wrongLiteral(kind, to)
+		return nil, invalid("Unexpected receiver type '%s'; only list and vector are expected", to.Type)
 	}
 	parts, err := c.elements(e.Elements, kind, "value", to, to.Value())
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/rows"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -51,8 +52,11 @@ type cellSelector struct {
 }
 
 func (c *Compiler) cellFunction(e *cql.Call, f cellFunction) (Typed, error) {
-	if e.Star || len(e.Args) != 1 || !c.selecting {
-		return Typed{}, invalid("%s() takes one column, in a selection clause", e.Name)
+	if !c.selecting {
+		return Typed{}, invalid("Unknown function %s called: it belongs in a selection clause", e.Name)
+	}
+	if len(e.Args) != 1 {
+		return Typed{}, cqlerr.Syntax.Errorf("%s() takes one column, not %d", e.Name, len(e.Args))
 	}
 	target, err := c.Selector(e.Args[0])
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 // overloads returns the functions that have fixed signatures, by name.
 var overloads = sync.OnceValue(func() map[string][]*Function {
 	byName := map[string][]*Function{}
-	for _, f := range slices.Concat(withOldNames(timeFunctions()), blobFunctions()) {
+	for _, f := range slices.Concat(withOldNames(timeFunctions()), blobFunctions(), floorFunctions(), mathFunctions(), totalFunctions()) {
 		byName[f.Name] = append(byName[f.Name], &f)
 	}
 	return byName
@@ -41,7 +41,5 @@ func withOldNames(functions []Function) []Function {
 // unsupported lists Cassandra's native functions that have no row here, so that
 // they are refused by name and not called unknown.
 var unsupported = strings.Fields(`
-	abs avg collection_avg collection_count collection_max collection_min
-	collection_sum exp floor from_json fromjson log log10 map_keys map_values
 	mask_default mask_hash mask_inner mask_null mask_outer mask_replace round
-	similarity_cosine similarity_dot_product similarity_euclidean sum`)
+	similarity_cosine similarity_dot_product similarity_euclidean`)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -24,6 +25,12 @@ type Arg struct {
 func Resolve(name string, args []Arg, want *types.Type) (*Function, error) {
 	if build, ok := generics[name]; ok {
 		return resolveGeneric(name, build, args)
+	}
+	if build, ok := collectionFunctions[name]; ok {
+		return resolveOnCollection(name, build, args)
+	}
+	if name == "from_json" || name == "fromjson" {
+		return fromJSON(name, args, want)
 	}
 	candidates := overloads()[name]
 	switch len(candidates) {
@@ -68,8 +75,7 @@ func resolveGeneric(name string, build func(string, *types.Type) Function, args 
 		t = types.Blob // only its presence matters
 	}
 	if t == nil {
-		return nil, cqlerr.Invalid.Errorf("Cannot infer type of argument %s in call to function system.%s: use type casts to disambiguate",
-			args[0].Text, name)
+		return nil, errUntyped(name, args[0])
 	}
 	f := build(name, t)
 	return &f, nil
@@ -123,6 +129,11 @@ func signatures(functions []*Function) string {
 	return strings.Join(texts, ", ")
 }
 
+func errUntyped(name string, arg Arg) error {
+	return cqlerr.Invalid.Errorf("Cannot infer type of argument %s in call to function system.%s: use type casts to disambiguate",
+		arg.Text, name)
+}
+
 func errArity(name string, required, provided int) error {
 	return cqlerr.Invalid.Errorf("Invalid number of arguments in call to function system.%s: %d required but %d provided", name, required, provided)
 }
@@ -131,6 +142,17 @@ func errUnknown(name string) error {
 	if slices.Contains(unsupported, name) {
 		return cqlerr.Invalid.Errorf("The function %s is not supported", name)
 	}
-	known := slices.AppendSeq(slices.Collect(maps.Keys(overloads())), maps.Keys(generics))
-	return cqlerr.Invalid.Errorf("Unknown function '%s'%s", name, cqlerr.Suggest(name, append(known, "token", "ttl", "writetime")))
+	return cqlerr.Invalid.Errorf("Unknown function '%s'%s", name, Suggest(name))
 }
+
+var names = sync.OnceValue(func() []string {
+	all := slices.Concat(unsupported, []string{"from_json", "fromjson", "token", "ttl", "writetime"})
+	all = slices.AppendSeq(slices.AppendSeq(all, maps.Keys(overloads())), maps.Keys(generics))
+	return slices.AppendSeq(all, maps.Keys(collectionFunctions))
+})
+
+// Exists reports whether Cassandra has a native function of this name.
+func Exists(name string) bool { return slices.Contains(names(), name) }
+
+// Suggest returns a hint that names the function nearest to name, if one is near.
+func Suggest(name string) string { return cqlerr.Suggest(name, names()) }

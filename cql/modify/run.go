@@ -61,12 +61,20 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	return r.write.Commit()
 }
 
+// enter gives the expressions of the i-th statement their inputs.
+func (r *Runner) enter(i int) {
+	if r.plan.members != nil {
+		r.env.Values = r.plan.members[i].Values
+	}
+}
+
 // bind finds the tables and the partitions to lock.
 func (r *Runner) bind(store *engine.Store) error {
 	count := len(r.plan.statements)
 	r.tables, r.partitions = r.tables[:0], r.partitions[:0]
 	r.selections = slices.Grow(r.selections[:0], count)[:count]
 	for i, s := range r.plan.statements {
+		r.enter(i)
 		table := store.Table(engine.TableID(s.table.StorageID))
 		if table == nil {
 			return engine.ErrDropped
@@ -90,6 +98,7 @@ func (r *Runner) applyStatements(timestamp int64) error {
 		return err
 	}
 	for i, s := range r.plan.statements {
+		r.enter(i)
 		if err := r.stamp(s, timestamp); err != nil {
 			return err
 		}

@@ -47,7 +47,7 @@ func compileStatement(c *expr.Compiler, written cql.Statement) (*statement, erro
 	case *cql.Delete:
 		return s, s.compileDelete(c, written)
 	}
-	return nil, invalid("Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.")
+	return nil, errNotInBatch
 }
 
 // begin compiles what all three statements have.

@@ -20,7 +20,7 @@ type verdict struct {
 	projection *rows.Projection
 }
 
-func newVerdict(c *expr.Compiler, p *Plan) *verdict {
+func newVerdict(p *Plan) *verdict {
 	table, v := p.statements[0].table, new(verdict)
 	if p.isBatch {
 		v.shown = slices.Clone(table.PrimaryKey())
@@ -35,9 +35,9 @@ func newVerdict(c *expr.Compiler, p *Plan) *verdict {
 	if p.any(func(s *statement) bool { return s.testsExistence() }) {
 		v.shown = table.Columns
 	}
-	v.columns = []session.Column{c.Describe("[applied]", types.Boolean)}
+	v.columns = []session.Column{expr.Describe(table, "[applied]", types.Boolean)}
 	for _, column := range v.shown {
-		v.columns = append(v.columns, c.Describe(column.Name, column.Type))
+		v.columns = append(v.columns, expr.Describe(table, column.Name, column.Type))
 	}
 	v.projection = rows.Project(table, v.shown)
 	return v
@@ -45,7 +45,8 @@ func newVerdict(c *expr.Compiler, p *Plan) *verdict {
 
 // tested is a row that a statement's conditions are about.
 type tested struct {
-	key cell.Key
+	key   cell.Key
+	index int // of the statement
 	*statement
 }
 
@@ -59,9 +60,9 @@ func (r *Runner) testedRows() ([]tested, error) {
 			return nil, invalid("Batch with conditions cannot span multiple partitions")
 		case !s.conditional():
 		case s.where.NamesRows() && !s.testsOnlyStatic():
-			all = append(all, tested{selection.Ranges[0].AppendStart(nil, r.partitions[0]), s})
+			all = append(all, tested{selection.Ranges[0].AppendStart(nil, r.partitions[0]), i, s})
 		default:
-			all = append(all, tested{slices.Clone(r.partitions[0]).AppendStatic(), s})
+			all = append(all, tested{slices.Clone(r.partitions[0]).AppendStatic(), i, s})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b tested) int { return a.key.Compare(b.key) })
@@ -102,6 +103,7 @@ func (r *Runner) judge(table *engine.Table, res *session.Result) (applied bool, 
 		if err != nil {
 			return false, err
 		}
+		r.enter(t.index)
 		holds, err := t.hold(r.env, exists)
 		if err != nil {
 			return false, err

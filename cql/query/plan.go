@@ -72,7 +72,7 @@ func Compile(c *expr.Compiler, s *cql.Select) (p *Plan, err error) {
 func (p *Plan) compileSelectors(c *expr.Compiler, s *cql.Select) error {
 	if s.Selectors == nil {
 		for _, column := range p.table.Columns {
-			p.addSelector(c, column.Name, c.Column(column))
+			p.addSelector(column.Name, c.Column(column))
 		}
 	}
 	for _, selector := range s.Selectors {
@@ -84,19 +84,19 @@ func (p *Plan) compileSelectors(c *expr.Compiler, s *cql.Select) error {
 		if name == "" {
 			name = expr.Heading(selector.Expr)
 		}
-		p.addSelector(c, name, value)
+		p.addSelector(name, value)
 	}
 	if s.JSON {
 		p.selectors = []expr.Expr{newJSONRow(p.Columns, p.selectors)}
-		p.Columns = []session.Column{c.Describe("[json]", types.Text)}
+		p.Columns = []session.Column{expr.Describe(p.table, "[json]", types.Text)}
 	}
 	p.aggregates, c.Aggregates = c.Aggregates, nil
 	return nil
 }
 
-func (p *Plan) addSelector(c *expr.Compiler, name string, value expr.Typed) {
+func (p *Plan) addSelector(name string, value expr.Typed) {
 	p.selectors = append(p.selectors, value.Expr)
-	p.Columns = append(p.Columns, c.Describe(name, value.Type))
+	p.Columns = append(p.Columns, expr.Describe(p.table, name, value.Type))
 }
 
 func ofRow(column *schema.Column) bool {

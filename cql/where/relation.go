@@ -227,7 +227,9 @@ func (r *relation) appendValues(dst [][]byte, env *expr.Env) ([][]byte, error) {
 		return nil, err
 	}
 	for i, value := range dst[start:] {
-		if value == nil {
+		if value == nil && r.token {
+			return nil, invalid("Invalid null token value")
+		} else if value == nil {
 			return nil, invalid("Invalid null value in condition for column %s", r.columns[i%len(r.columns)].Name)
 		}
 	}

@@ -157,7 +157,7 @@ func (w *Clause) checkWrite(write Write) error {
 	if w.filters[0].columns[0].IsKey() {
 		return invalid("Cannot use %s with %s", write.Verb, w.filters[0].op)
 	}
-	return invalid("Non PRIMARY KEY columns found in where clause: %s", names(w.Filtered()))
+	return invalid("Non PRIMARY KEY columns found in where clause: %s (a write names its rows by key)", names(w.Filtered()))
 }
 
 // checkClusteringPrefix refuses relations on clustering columns that do not

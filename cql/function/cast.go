@@ -1,0 +1,46 @@
+package function
+
+import (
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
+	"github.com/mayfly-db/mayfly/cql/types"
+)
+
+// Cast returns the function that CAST applies, or nil if the types have none.
+func Cast(from, to *types.Type) *Function {
+	name := "cast_as_" + to.Name
+	isTime := from == types.TimeUUID || from == types.Timestamp || from == types.Date
+	var f Function
+	switch {
+	case slices.Contains(numberTypes, from) && slices.Contains(numberTypes, to) && to != types.Counter:
+		f = numeric(name, from, to, func(v []byte) ([]byte, error) { return convert(v, from, to) })
+	case isTime && to == types.Timestamp:
+		f = conversion(name, from, to, asMillis)
+	case isTime && to == types.Date:
+		f = conversion(name, from, to, asDate)
+	case (to == types.Text || to == types.ASCII) && from.IsScalar() &&
+		from != types.Text && from != types.Blob && from != types.Duration:
+		f = unary(name, from, to, func(v []byte) ([]byte, error) { return []byte(from.Text(v)), nil })
+	default:
+		return nil
+	}
+	return &f
+}
+
+// numeric is unary for a call that arithmetic can make fail.
+func numeric(name string, from, to *types.Type, call func(v []byte) ([]byte, error)) Function {
+	what := "execution of 'system." + name + "'"
+	return unary(name, from, to, func(v []byte) ([]byte, error) {
+		result, err := call(v)
+		return result, failed(what, err)
+	})
+}
+
+func fromJSON(name string, args []Arg, want *types.Type) (*Function, error) {
+	if want == nil {
+		return nil, cqlerr.Invalid.Errorf("%s() cannot be used in the selection clause of a SELECT statement", name)
+	}
+	f := unary(name, types.Text, want, want.FromJSON)
+	return checkArgs(&f, args)
+}
