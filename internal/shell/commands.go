@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,8 +35,11 @@ func commandNames() []string {
 	return names
 }
 
+// comment matches a comment in a command, where -- before a word is a flag.
+var comment = regexp.MustCompile(`/\*.*?\*/|//.*|--(\s.*|$)`)
+
 func (sh *Shell) runCommand(ctx context.Context, line string) error {
-	words, all := strings.Fields(line), commands()
+	words, all := strings.Fields(comment.ReplaceAllString(line, " ")), commands()
 	i := slices.IndexFunc(all, func(c command) bool { return strings.EqualFold(c.name, words[0]) })
 	switch {
 	case i < 0:

@@ -55,7 +55,7 @@ func (p *tablePrinter) print(page *session.Result) error {
 	for i := range rows {
 		rows[i] = make([]string, len(page.Columns))
 		for j, value := range page.Row(i) {
-			rows[i][j] = display(page.Columns[j].Type, value)
+			rows[i][j] = texttable.Escape(page.Columns[j].Type.Display(value))
 		}
 	}
 	p.rows += len(rows)
@@ -67,13 +67,6 @@ func (p *tablePrinter) print(page *session.Result) error {
 	}
 	_, err := fmt.Fprintf(p.out, "\n(%d rows)\n", p.rows)
 	return err
-}
-
-func display(t *types.Type, value []byte) string {
-	if value == nil {
-		return "null"
-	}
-	return texttable.Escape(t.Display(value))
 }
 
 type jsonPrinter struct {
@@ -91,7 +84,7 @@ func newJSONPrinter(out *bufio.Writer, columns []session.Column) *jsonPrinter {
 	}
 	separator := "{"
 	for _, column := range columns {
-		key := types.Text.AppendJSON([]byte(separator), []byte(column.Name))
+		key := types.AppendJSONString([]byte(separator), column.Name)
 		p.keys = append(p.keys, append(key, ": "...))
 		separator = ", "
 	}

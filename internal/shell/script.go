@@ -72,11 +72,9 @@ type lineReader struct {
 
 func (r *lineReader) Read(p []byte) (int, error) {
 	if len(r.unread) == 0 {
-		line, err := r.in.ReadSlice('\n')
+		line, err := r.readLine()
 		if len(line) == 0 {
 			return 0, err
-		} else if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
-			return 0, err // a line cut short must not run as if it were whole
 		}
 		r.note(line)
 		r.unread = line
@@ -84,6 +82,19 @@ func (r *lineReader) Read(p []byte) (int, error) {
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]
 	return n, nil
+}
+
+// readLine returns the next line, or a part of a long one. CRLF becomes LF, as
+// in cqlsh, so that a string of several lines does not depend on the editor.
+func (r *lineReader) readLine() ([]byte, error) {
+	line, err := r.in.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return line[:len(line)-1], r.in.UnreadByte() // it may be a CRLF's first half
+	}
+	if text, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
+		return append(text, '\n'), nil
+	}
+	return line, err
 }
 
 func (r *lineReader) note(line []byte) {

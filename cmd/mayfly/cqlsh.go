@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/internal/choice"
+	"github.com/mayfly-db/mayfly/internal/shell"
+)
+
+type cqlshFlags struct {
+	store                      storeFlags
+	keyspace, statements, file string
+	format                     shell.Format
+}
+
+func cqlshCommand() *cobra.Command {
+	f := cqlshFlags{format: shell.Table}
+	cmd := &cobra.Command{
+		Use:   "cqlsh",
+		Short: "Run CQL, at a prompt or from a script",
+		Example: `  mayfly cqlsh --memory --test-clock
+  mayfly cqlsh --data ./store -f schema.cql
+  mayfly cqlsh --data ./store -k app --format json -e 'SELECT * FROM sessions'`,
+		Args: refuseArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	f.store.addTarget(flags)
+	f.store.addCreation(flags)
+	flags.StringVarP(&f.keyspace, "keyspace", "k", "", "start in `KEYSPACE`")
+	flags.StringVarP(&f.statements, "execute", "e", "", "run `CQL` and exit")
+	flags.StringVarP(&f.file, "file", "f", "", "run the script in `FILE` and exit")
+	flags.Var(choice.Of(&f.format, shell.Table, shell.JSON), "format", "how to print query results")
+	cmd.MarkFlagsMutuallyExclusive("execute", "file")
+	return cmd
+}
+
+func refuseArguments(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("unexpected argument %q: connecting to a host is not supported; "+
+		"write --data DIR, -f FILE or --test-clock=TIME", args[0])
+}
+
+func (f *cqlshFlags) run(cmd *cobra.Command) error {
+	switch {
+	case cmd.Flags().Changed("execute"):
+		return f.runScript(cmd, "<command line>", strings.NewReader(f.statements))
+	case cmd.Flags().Changed("file"):
+		file, err := os.Open(f.file) // first, so that a wrong name creates no store
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return f.runScript(cmd, f.file, file)
+	case isTerminal(cmd.InOrStdin()):
+		ctx := cmd.Context()
+		return f.withShell(ctx, cmd, func(sh *shell.Shell) error { return sh.RunInteractive(ctx, historyFile()) })
+	default:
+		return f.runScript(cmd, "<stdin>", cmd.InOrStdin())
+	}
+}
+
+func (f *cqlshFlags) runScript(cmd *cobra.Command, name string, script io.Reader) error {
+	ctx, stop := untilStopped(cmd.Context())
+	defer stop()
+	return f.withShell(ctx, cmd, func(sh *shell.Shell) error { return sh.RunScript(ctx, name, script) })
+}
+
+func (f *cqlshFlags) withShell(ctx context.Context, cmd *cobra.Command, work func(*shell.Shell) error) error {
+	return f.store.with(ctx, cmd.ErrOrStderr(), func(s session.Session) error {
+		sh := shell.New(s, f.format, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		if f.keyspace != "" {
+			if err := sh.Use(ctx, f.keyspace); err != nil {
+				return err
+			}
+		}
+		return work(sh)
+	})
+}
+
+func isTerminal(r io.Reader) bool {
+	file, ok := r.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// historyFile returns where the shell keeps its history, or "" for a user
+// without a home directory.
+func historyFile() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, ".mayfly", "cqlsh_history")
+}

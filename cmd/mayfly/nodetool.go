@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/nodetool"
+)
+
+func nodetoolCommand() *cobra.Command {
+	var store storeFlags
+	store.options.MustExist = true
+	var cmd *cobra.Command
+	cmd = nodetool.NewCommand(func(ctx context.Context, work func(context.Context, session.Session) error) error {
+		ctx, stop := untilStopped(ctx)
+		defer stop()
+		return store.with(ctx, cmd.ErrOrStderr(), func(s session.Session) error { return work(ctx, s) })
+	})
+	store.addTarget(cmd.PersistentFlags())
+	return cmd
+}
+
+// untilStopped returns a context that ends at the first request to stop, so
+// that the store is closed in order. A second request ends the process.
+func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
