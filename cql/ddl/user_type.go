@@ -16,6 +16,10 @@ func (c *change) createType(s *cql.CreateType) error {
 		return err
 	}
 	name := s.Type.Name
+	// DESCRIBE and system_schema would give its columns the native type.
+	if types.Scalar(name) != nil {
+		return cqlerr.Invalid.Errorf("Invalid (reserved) user type name %s", name)
+	}
 	if keyspace.Type(name) != nil {
 		return unless(s.IfNotExists, cqlerr.Invalid.Errorf("A user type with name '%s' already exists", name))
 	}
