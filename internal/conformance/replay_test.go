@@ -1,0 +1,53 @@
+package conformance_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cql/exec"
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/internal/conformance"
+	"github.com/mayfly-db/mayfly/internal/engine"
+)
+
+func TestReplay(t *testing.T) {
+	replay(t, conformance.Target{})
+}
+
+// Neither paging nor where the data lies may change an answer.
+func TestReplayPagedAndFlushed(t *testing.T) {
+	replay(t, conformance.Target{PageSize: 1, FlushOften: true})
+}
+
+func replay(t *testing.T, settings conformance.Target) {
+	if *record != "" {
+		t.Skip("the scripts are being recorded")
+	}
+	eachScript(t, func(t *testing.T, path string, script *conformance.Script) {
+		store, err := exec.Open(engine.Options{InMemory: true, TestClock: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer store.Close()
+		run := func(ctx context.Context, format string, args ...any) error {
+			return store.Execute(ctx, &session.Request{CQL: fmt.Sprintf(format, args...)}, new(session.Result))
+		}
+		target := settings
+		target.Session = store
+		target.Wait = func(ctx context.Context, length time.Duration) error {
+			return run(ctx, "ADVANCE CLOCK %dms", length.Milliseconds())
+		}
+		target.Maintain = func(ctx context.Context, command, keyspace string) error {
+			return run(ctx, "CALL %s(tables = ['%s'])", command, keyspace)
+		}
+		differences, err := script.Replay(t.Context(), target)
+		for _, difference := range differences {
+			t.Errorf("%s:%v", path, difference)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+}
