@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
-
-	"github.com/mayfly-db/mayfly/cql/cqlerr"
 )
 
 // TestParse answers each line of a `parse` block with its tree or its error.
@@ -18,16 +16,19 @@ func TestParse(t *testing.T) {
 		datadriven.RunTest(t, path, func(_ *testing.T, d *datadriven.TestData) string {
 			var out strings.Builder
 			for line := range strings.Lines(d.Input) {
-				parsed, err := Parse(strings.TrimSpace(line))
-				if err != nil {
-					fmt.Fprintf(&out, "%v: %v\n", errors.Unwrap(err).(cqlerr.Code), err)
-					continue
-				}
-				fmt.Fprintln(&out, dump(reflect.ValueOf(parsed.Statement)))
+				fmt.Fprintln(&out, outcome(strings.TrimSpace(line)))
 			}
 			return out.String()
 		})
 	})
+}
+
+func outcome(text string) string {
+	parsed, err := Parse(text)
+	if err != nil {
+		return fmt.Sprintf("%v: %v", errors.Unwrap(err), err)
+	}
+	return dump(reflect.ValueOf(parsed.Statement))
 }
 
 // dump prints a tree without its zero fields. Leaves and types are CQL.

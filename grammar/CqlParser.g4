@@ -266,7 +266,7 @@ qualifiedName : name ('.' name)?;
 name          : WORD | QUOTED_NAME | keyword | CAST | DISTINCT | JSON | KEY;
 functionName  : WORD | QUOTED_NAME | keyword | TOKEN;
 
-// The unreserved keywords, except four that an opening bracket may follow.
+// The unreserved keywords, less four that would be ambiguous as names of functions.
 keyword
     : ACCESS | ADVANCE | AGGREGATE | AGGREGATES | ALL | ANN | AS | CALL | CIDRS | CLOCK
     | CLUSTER | CLUSTERING | COLUMNFAMILIES | COMPACT | CONTAINS | COUNTER | CUSTOM
