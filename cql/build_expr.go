@@ -145,6 +145,10 @@ func (b *builder) call(c *g.CallContext) Expr {
 	if call.Star && (!b.inSelector || call.Name != "count" || call.Keyspace != "") {
 		b.fail(c, "unexpected '*', which only count(*) in a select list takes")
 	}
+	readsCell := call.Name == "ttl" || call.Name == "writetime" || call.Name == "maxwritetime"
+	if readsCell && b.inSelector && call.Keyspace == "" && len(call.Args) > 1 {
+		b.fail(c.Exprs().Expr(1), "unexpected second argument, %s() takes one column", call.Name)
+	}
 	return call
 }
 
