@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"strings"
@@ -45,8 +46,18 @@ func (sh *Shell) newEditor(historyFile string) *readline.Shell {
 	editor := readline.NewShell()
 	editor.Prompt.Primary(sh.prompt)
 	editor.AcceptMultiline = func(typed []rune) bool { return cql.IsComplete(string(typed), commandNames()...) }
-	// Without this, a pasted tab would ask for completion. Set cannot fail.
-	_ = editor.Config.Set("enable-bracketed-paste", true)
+	maps.Copy(editor.Config.Vars, map[string]any{
+		"enable-bracketed-paste": true, // or a pasted tab would ask for completion
+
+		// The probe hangs on a terminal that does not answer it, and loses the
+		// keys that arrive along with an answer.
+		"cursor-position-probe": false,
+
+		// Left to its defaults, the editor takes é for Alt-i.
+		"convert-meta": false,
+		"input-meta":   true,
+		"output-meta":  true,
+	})
 
 	history, err := openHistory(historyFile)
 	if err != nil {
