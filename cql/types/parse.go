@@ -2,7 +2,6 @@ package types
 
 import (
 	"encoding/hex"
-	"errors"
 	"math"
 	"math/big"
 	"net/netip"
@@ -41,7 +40,12 @@ func (t *Type) FromLiteral(l Literal, receiver string) ([]byte, error) {
 	if !t.AcceptsLiteral(l.Kind) {
 		return nil, cqlerr.Invalid.Errorf(`Invalid %s constant (%s) for "%s" of type %s`, l.Kind, excerpt(l.Text), receiver, t)
 	}
-	return t.Parse(l.Text)
+	v, err := t.Parse(l.Text)
+	if err != nil && l.Kind == FloatLiteral && strings.ContainsAny(l.Text, "eE") {
+		// Cassandra meets such an exponent while it parses, hence the class.
+		return nil, cqlerr.Syntax.Errorf(`The constant %s is out of range for "%s" of type %s`, excerpt(l.Text), receiver, t)
+	}
+	return v, err
 }
 
 // Parse serializes a scalar from its text, which has no quotes. It is the
@@ -112,7 +116,10 @@ func (t *Type) appendParsedPlain(dst []byte, text string) (_ []byte, ok bool) {
 			text = "NaN"
 		}
 		f, err := strconv.ParseFloat(text, 8*t.Width())
-		return t.AppendFloat(dst, f), err == nil || errors.Is(err, strconv.ErrRange) // overflow is Infinity
+		if err != nil {
+			_, err = strconv.ParseFloat(text, 64) // as in Cassandra, a double too large for a float is Infinity
+		}
+		return t.AppendFloat(dst, f), err == nil
 	case KindBoolean:
 		isTrue := strings.EqualFold(text, "true")
 		return appendBool(dst, isTrue), isTrue || strings.EqualFold(text, "false")

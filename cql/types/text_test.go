@@ -71,6 +71,7 @@ func TestParseRefusals(t *testing.T) {
 		{TinyInt, "128", "from -128 to 127"},
 		{Decimal, "1e9999999999", "unable to make BigDecimal"},
 		{VarInt, strings.Repeat("9", maxNumberDigits+1), "too large"},
+		{Double, "1e309", "Unable to make double"},
 		{Inet, "localhost", "Unable to make inet address"},
 		{Blob, "0x1", "as hex bytes"},
 	} {
