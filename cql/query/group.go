@@ -63,6 +63,17 @@ func (p *Plan) compileGrouping(c *expr.Compiler, s *cql.Select) error {
 	return nil
 }
 
+func (p *Plan) aggregationWarnings() []string {
+	switch {
+	case p.groups == nil:
+	case !p.Where.Restricts(schema.PartitionKey) && !p.Where.RestrictsTokens():
+		return []string{"Aggregation query used without partition key"}
+	case p.Where.HasIn(schema.PartitionKey):
+		return []string{"Aggregation query used on multiple partition keys (IN restriction)"}
+	}
+	return nil
+}
+
 // compileItem returns the column that an item of GROUP BY is about.
 func (g *grouping) compileItem(c *expr.Compiler, e cql.Expr) (*schema.Column, error) {
 	c.Reads = nil

@@ -24,6 +24,7 @@ type Plan struct {
 	Columns []session.Column
 	Where   *where.Clause
 
+	warnings   []string
 	catalog    *schema.Catalog
 	table      *schema.Table
 	projection *rows.Projection
@@ -64,6 +65,7 @@ func Compile(c *expr.Compiler, s *cql.Select) (p *Plan, err error) {
 	if err := p.compileOrdering(s.OrderBy); err != nil {
 		return nil, err
 	}
+	p.warnings = p.aggregationWarnings()
 	p.staticRows = p.Where.TakesWholePartitions()
 	p.projection = rows.Project(p.table, slices.Concat(selected, p.Where.Filtered()))
 	return p, p.compileLimits(c, s)

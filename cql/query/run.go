@@ -68,7 +68,7 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	if err := r.bind(req); err != nil {
 		return err
 	}
-	res.Columns = p.Columns
+	res.Columns, res.Warnings = p.Columns, p.warnings
 	if p.table.Source != nil {
 		return r.readVirtual(ctx)
 	}

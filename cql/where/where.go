@@ -43,7 +43,7 @@ func ForSelect(c *expr.Compiler, relations []cql.Relation, allowFiltering bool) 
 	if err != nil || allowFiltering || len(w.filters) == 0 {
 		return w, err
 	}
-	if !w.NamesPartitions() && w.restricts(schema.PartitionKey) {
+	if !w.NamesPartitions() && w.Restricts(schema.PartitionKey) {
 		return nil, errNeedsFiltering
 	}
 	if err := w.checkClusteringPrefix(); err != nil {
@@ -187,7 +187,11 @@ func (w *Clause) unrestricted(columns []*schema.Column) (missing []*schema.Colum
 	return missing
 }
 
-func (w *Clause) restricts(kind schema.ColumnKind) bool {
+// RestrictsTokens reports whether any relation is on token().
+func (w *Clause) RestrictsTokens() bool { return w.tokens != nil }
+
+// Restricts reports whether any relation is on a column of this kind.
+func (w *Clause) Restricts(kind schema.ColumnKind) bool {
 	return slices.ContainsFunc(w.all, func(r *relation) bool { return r.on(kind) })
 }
 
@@ -198,11 +202,11 @@ func (w *Clause) NamesPartitions() bool { return w.partition != nil }
 func (w *Clause) NamesRows() bool { return w.prefixColumns == len(w.table.Clustering) }
 
 // RestrictsClustering reports whether any relation is on a clustering column.
-func (w *Clause) RestrictsClustering() bool { return w.restricts(schema.Clustering) }
+func (w *Clause) RestrictsClustering() bool { return w.Restricts(schema.Clustering) }
 
 // TakesWholePartitions reports whether w asks nothing of a partition's rows.
 func (w *Clause) TakesWholePartitions() bool {
-	return !w.RestrictsClustering() && !w.restricts(schema.Regular)
+	return !w.RestrictsClustering() && !w.Restricts(schema.Regular)
 }
 
 // HasIn reports whether a column of this kind is given several values by IN.
