@@ -22,7 +22,7 @@ func TestLimits(t *testing.T) {
 		{"SELECT a", ".a", tooDeep},
 		{"SELECT a", "[1]", tooDeep},
 		{"CREATE TYPE u (a ", "map<int,", tooDeep},
-		{"SELECT a", ",a,a,a", "more than 500000 tokens"},
+		{"SELECT a", ",a,a,a", "more than 250000 tokens"},
 		{"SELECT a", strings.Repeat(" ", 200), "longer than 16 MiB"},
 		{"SELECT json [[1", ",1", "within 1000 tokens"},
 		{"SELECT\n'é", "\xff", "line 2:2 the text is not valid UTF-8"},

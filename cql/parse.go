@@ -18,7 +18,7 @@ import (
 // The limits on a statement.
 const (
 	MaxStatementSize = 16 << 20 // bytes
-	MaxTokens        = 500_000  // words, constants and punctuation marks
+	MaxTokens        = 250_000  // words, constants and marks; each takes about 500 bytes to parse
 	MaxDepth         = 200      // nested brackets and chained operators
 )
 
