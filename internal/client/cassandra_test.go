@@ -70,6 +70,7 @@ func TestAgainstCassandra(t *testing.T) {
 			n.checkConcurrentValues()
 			n.checkPagingAndWarnings()
 			n.checkKeyspaces()
+			n.checkBatch()
 			n.checkSchemaChanges()
 		})
 	}
@@ -122,6 +123,18 @@ func (n node) checkKeyspaces() {
 	}
 	if tables := n.query("DESCRIBE TABLES").Len(); tables != 1 {
 		n.Errorf("DESCRIBE listed %d tables", tables)
+	}
+}
+
+func (n node) checkBatch() {
+	insert := n.prepare("INSERT INTO t (k) VALUES (?)").Prepared
+	n.query("ALTER TABLE t WITH gc_grace_seconds = 100000") // evicts insert
+	n.run(session.Request{Keyspace: testKeyspace, Batch: &session.Batch{Statements: []session.BatchStatement{
+		{Prepared: insert, Values: []session.Value{{Bytes: types.AppendInt32(nil, -1)}}},
+		{CQL: "INSERT INTO t (k) VALUES (-2)"},
+	}}})
+	if rows := n.query("SELECT k FROM t WHERE k IN (-1, -2)").Len(); rows != 2 {
+		n.Errorf("the batch wrote %d rows", rows)
 	}
 }
 

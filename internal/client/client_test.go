@@ -125,13 +125,16 @@ func TestForgottenStatementIsPreparedAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.prepared.Store(false)
-	req, res := &session.Request{Prepared: prepared}, new(session.Result)
-	if err := s.Execute(t.Context(), req, res); err != nil || res.Len() != 1 {
-		t.Errorf("%d rows, %v", res.Len(), err)
-	}
-	if _, other := openPeer(t); !errors.Is(other.Execute(t.Context(), req, res), cqlerr.Invalid) {
-		t.Error("another session ran the statement")
+	batch := &session.Batch{Statements: []session.BatchStatement{{CQL: "text"}, {Prepared: prepared}}}
+	for _, req := range []*session.Request{{Prepared: prepared}, {Batch: batch}} {
+		p.prepared.Store(false)
+		res := new(session.Result)
+		if err := s.Execute(t.Context(), req, res); err != nil || res.Len() != 1 {
+			t.Errorf("%d rows, %v", res.Len(), err)
+		}
+		if _, other := openPeer(t); !errors.Is(other.Execute(t.Context(), req, res), cqlerr.Invalid) {
+			t.Error("another session ran the statement")
+		}
 	}
 }
 

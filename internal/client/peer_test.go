@@ -87,7 +87,7 @@ func (p *peer) answer(frame *protocol.Frame) protocol.Message {
 	case op == protocol.OpPrepare:
 		p.prepared.Store(true)
 		return &protocol.Prepared{ID: []byte{1}}
-	case op == protocol.OpExecute && p.prepared.Load():
+	case (op == protocol.OpExecute || op == protocol.OpBatch) && p.prepared.Load():
 		return echo("executed")
 	}
 	return protocol.ErrorFrom(cqlerr.Unprepared.Errorf("unknown statement"))

@@ -41,11 +41,15 @@ func (s *Session) Prepare(ctx context.Context, req *session.Request) (*session.P
 // Execute implements session.Session. A cancelled request may still run.
 func (s *Session) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
 	params := protocol.Params{Request: *req, Consistency: s.options.Consistency}
+	if req.Batch != nil {
+		return s.batch(ctx, params, res)
+	}
 	var h *handle
 	var kind statementKind
 	if p := req.Prepared; p != nil {
-		if h, _ = p.Handle.(*handle); h == nil || h.session != s {
-			return cqlerr.Invalid.Errorf("The statement was prepared by another session")
+		var err error
+		if h, err = s.handleOf(p); err != nil {
+			return err
 		}
 		params.CQL, params.Keyspace, kind = p.CQL, p.Keyspace, h.kind
 	} else {
@@ -67,15 +71,34 @@ func (s *Session) Execute(ctx context.Context, req *session.Request, res *sessio
 	if err := c.run(ctx, &params, h, res); !errors.Is(err, cqlerr.Unprepared) {
 		return err
 	}
-	p, err := c.prepare(ctx, params.CQL, params.Keyspace)
+	if err := s.prepareAgain(ctx, req.Prepared, h); err != nil {
+		return err
+	}
+	return c.run(ctx, &params, h, res)
+}
+
+func (s *Session) handleOf(p *session.Prepared) (*handle, error) {
+	if h, ok := p.Handle.(*handle); ok && h.session == s {
+		return h, nil
+	}
+	return nil, cqlerr.Invalid.Errorf("The statement was prepared by another session")
+}
+
+// prepareAgain reminds the server of a statement that it has forgotten.
+func (s *Session) prepareAgain(ctx context.Context, p *session.Prepared, h *handle) error {
+	c, err := s.connFor(ctx, h.kind, p.Keyspace)
 	if err != nil {
 		return err
 	}
-	if err := checkSameParameters(req.Prepared.Parameters, p.Parameters); err != nil {
+	latest, err := c.prepare(ctx, p.CQL, p.Keyspace)
+	if err != nil {
 		return err
 	}
-	h.latest.Store(p)
-	return c.run(ctx, &params, h, res)
+	if err := checkSameParameters(p.Parameters, latest.Parameters); err != nil {
+		return err
+	}
+	h.latest.Store(latest)
+	return nil
 }
 
 // checkSameParameters keeps values serialized for one type from being stored
