@@ -70,6 +70,11 @@ func (term *terminal) wantCleanExit() {
 
 func TestTerminal(t *testing.T) {
 	u := newUser(t)
+	// This terminal does not answer when it is asked where its cursor is.
+	u.env = append(u.env, "INPUTRC=inputrc")
+	if err := os.WriteFile(filepath.Join(u.home, "inputrc"), []byte("set cursor-position-probe off\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	var script strings.Builder
 	script.WriteString(createKeyspace + "USE mykeyspace; CREATE TABLE t (k uuid PRIMARY KEY, v text);\n")
 	script.WriteString(strings.Repeat("INSERT INTO t (k, v) VALUES (uuid(), '"+strings.Repeat("x", 200)+"');\n", 5000))
@@ -87,6 +92,8 @@ func TestTerminal(t *testing.T) {
 	term.await("0xc3a9e4b896")
 	term.enter("SELECT textAsBlob('\x1b[200~é\t世\x1b[201~') FROM t LIMIT 1;\r") // a paste
 	term.await("0xc3a909e4b896")
+	term.enter("SELECT count(*)\rFROM mykeyspace.t;\x1b[A\x05 AS edited\r") // Up, Ctrl-E
+	term.await(" edited\r\n---")
 	term.enter("SELECT * FROM tt;\r")
 	term.await("InvalidRequest")
 	term.enter("DROP TABLE t\x03")

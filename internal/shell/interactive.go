@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reeflective/readline"
+	"github.com/reeflective/readline/inputrc"
 
 	"github.com/mayfly-db/mayfly/cql"
 )
@@ -49,15 +50,17 @@ func (sh *Shell) newEditor(historyFile string) *readline.Shell {
 	maps.Copy(editor.Config.Vars, map[string]any{
 		"enable-bracketed-paste": true, // or a pasted tab would ask for completion
 
-		// The probe hangs on a terminal that does not answer it, and loses the
-		// keys that arrive along with an answer.
-		"cursor-position-probe": false,
-
 		// Left to its defaults, the editor takes é for Alt-i.
 		"convert-meta": false,
 		"input-meta":   true,
 		"output-meta":  true,
 	})
+	// The arrows move within a statement before they leave it for another.
+	for key, action := range map[string]string{"A": "up-line-or-history", "B": "down-line-or-history"} {
+		for _, prefix := range []string{`\M-[`, `\M-O`} {
+			_ = editor.Config.Bind("emacs", inputrc.Unescape(prefix+key), action, false) // cannot fail
+		}
+	}
 
 	history, err := openHistory(historyFile)
 	if err != nil {
