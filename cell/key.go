@@ -31,13 +31,13 @@ const (
 	columnBytes = 4
 )
 
-// Bounds of the sections.
+// FirstKey and EndKey enclose every row of a table.
 var (
-	// FirstKey and EndKey enclose every row of a table.
-	FirstKey, EndKey = Key{rowSection}, Key{spanSection}
-
-	firstSpanKey, endSpanKey = Key{spanSection}, Key{spanSection + 1}
+	FirstKey = Key{rowSection}
+	EndKey   = Key{spanSection}
 )
+
+var firstSpanKey, endSpanKey = Key{spanSection}, Key{spanSection + 1}
 
 // AppendToken starts a key: the result sorts just before the partitions with
 // that token.

@@ -90,6 +90,14 @@ func (m *Merger) Merge(row *Row, visit func(source int, version *Row)) error {
 	return nil
 }
 
+// Size returns the stored bytes of the versions at the current key.
+func (m *Merger) Size() (size int) {
+	for i := range m.current {
+		size += len(m.cursors[i].key) + len(m.cursors[i].Value())
+	}
+	return size
+}
+
 // Filtered lists the sources whose filter has skipped something. Only they can
 // hold a version of the current key that Merge does not see.
 func (m *Merger) Filtered() []int { return m.filtered }

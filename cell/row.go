@@ -144,6 +144,15 @@ func (r *Row) CopyDeletions(row *Row) {
 	}
 }
 
+// Date returns the latest date in r, from which its last grace would run.
+func (r *Row) Date() Instant {
+	date := r.Deletion.Date
+	for i := range r.Cells {
+		date = max(date, r.Cells[i].Date)
+	}
+	return date
+}
+
 // Lifetime returns the bounds of all that r records.
 func (r *Row) Lifetime() Lifetime {
 	l := NoLifetime

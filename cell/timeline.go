@@ -43,6 +43,13 @@ func (t *Timeline) Add(origin, at Instant, cells, bytes int64) {
 	step.Bytes += bytes
 }
 
+// AddAll adds another timeline's steps, each at its last instant.
+func (t *Timeline) AddAll(origin Instant, other Timeline) {
+	for _, step := range other {
+		t.Add(origin, step.Last, step.Cells, step.Bytes)
+	}
+}
+
 // sameStep reports whether the distances of a and b from origin agree in sign
 // and in their four leading bits.
 func sameStep(origin, a, b Instant) bool {

@@ -19,6 +19,13 @@ type Job struct {
 
 	// IgnoreGrace purges tombstones whatever their age.
 	IgnoreGrace bool
+
+	// DropHidden, if set, removes from a row what durable sources outside hide.
+	DropHidden func(cell.Key, *cell.Row) error
+
+	// Pace, if set, is told now and then how many bytes have been read. It may
+	// sleep, or end the merge with an error.
+	Pace func(done int64) error
 }
 
 // Output takes what a merge keeps, in the order of keys and starts. Its
@@ -62,8 +69,8 @@ func (r *Report) Add(other *Report) {
 	r.BytesOut += other.BytesOut
 }
 
-// cancelEvery is how many rows are merged between looks at the context.
-const cancelEvery = 1024
+// paceEvery is how many bytes are merged between looks at the outside world.
+const paceEvery = 64 << 10
 
 // Merge runs job and sends what it keeps to out.
 func Merge(ctx context.Context, job Job, out Output) (Report, error) {
@@ -76,9 +83,12 @@ func Merge(ctx context.Context, job Job, out Output) (Report, error) {
 	defer rows.Close()
 
 	err := m.nextSpan()
-	for count := 1; err == nil && rows.Next(); count++ {
-		if err = m.mergeRow(&rows); err == nil && count%cancelEvery == 0 {
-			err = ctx.Err()
+	for done, paced := int64(0), int64(0); err == nil && rows.Next(); {
+		err = m.mergeRow(&rows)
+		if done += int64(rows.Size()); err == nil && done-paced >= paceEvery {
+			if paced, err = done, ctx.Err(); err == nil && job.Pace != nil {
+				err = job.Pace(done)
+			}
 		}
 	}
 	if err == nil {
@@ -118,7 +128,11 @@ func (m *merge) mergeRow(rows *cell.Merger) error {
 	if err != nil {
 		return err
 	}
-	m.dropHidden(key, row)
+	if m.dropHidden(key, row); m.DropHidden != nil {
+		if err := m.DropHidden(key, row); err != nil {
+			return err
+		}
+	}
 	m.report.Shadowed -= m.countCells(row)
 
 	if dead := m.expire(row); m.Purge && dead {

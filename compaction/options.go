@@ -29,7 +29,7 @@ func newOptions(values map[string]string) *Options {
 	o.Bool("log_all", false)
 	o.Choice("provide_overlapping_tombstones", "NONE", "ROW", "CELL")
 
-	o.MinThreshold, o.MaxThreshold = o.Int("min_threshold", 4), o.Int("max_threshold", 32)
+	o.MinThreshold, o.MaxThreshold = o.threshold("min_threshold", 4), o.threshold("max_threshold", 32)
 	switch {
 	case o.MinThreshold <= 0 || o.MaxThreshold <= 0:
 		o.Refuse("Disabling compaction by setting compaction thresholds to 0 has been removed, set the compaction option 'enabled' to false instead.")
@@ -39,6 +39,15 @@ func newOptions(values map[string]string) *Options {
 		o.Refuse("Min compaction threshold (got %d) cannot be greater than max compaction threshold (got %d)", o.MinThreshold, o.MaxThreshold)
 	}
 	return o
+}
+
+func (o *Options) threshold(name string, fallback int) int {
+	if text, given := o.unread[name]; given {
+		if _, err := strconv.ParseInt(text, 10, 32); err != nil {
+			o.Refuse("Invalid value %s for '%s' compaction sub-option - must be an integer", text, name)
+		}
+	}
+	return o.Int(name, fallback)
 }
 
 // Refuse makes the options invalid, unless they are already.
@@ -58,9 +67,9 @@ func (o *Options) Text(name string) (text string, given bool) {
 // Int returns a whole-number option.
 func (o *Options) Int(name string, fallback int) int {
 	text, given := o.Text(name)
-	value, err := strconv.Atoi(text)
-	if err == nil {
-		return value
+	value, err := strconv.ParseInt(text, 10, 64)
+	if err == nil && max(value, -value) < 1<<53 {
+		return int(value)
 	}
 	if given {
 		o.Refuse("%s is not a parsable int (base10) for %s", text, name)

@@ -1,7 +1,12 @@
 package compaction
 
-// Run is the files that one sorted output was cut into. A read touches at most
-// one or two of them per key, so runs, not files, are what reads pay for.
+import (
+	"cmp"
+	"slices"
+)
+
+// Run is the files that one sorted output was cut into. A read touches one or
+// two of them per key, so runs, not files, are what reads pay for.
 type Run struct {
 	Files []*File
 	Size  int64
@@ -30,4 +35,24 @@ func MergeRuns(runs []*Run, reason string) *Task {
 		task.Files = append(task.Files, run.Files...)
 	}
 	return task
+}
+
+// greatest returns the greatest value that any of r's files has.
+func greatest[T cmp.Ordered](r *Run, of func(*File) T) T {
+	value := of(r.Files[0])
+	for _, f := range r.Files[1:] {
+		value = max(value, of(f))
+	}
+	return value
+}
+
+func bySize(runs []*Run) []*Run {
+	return slices.SortedStableFunc(slices.Values(runs), func(a, b *Run) int { return cmp.Compare(a.Size, b.Size) })
+}
+
+func sizeOf(files []*File) (size int64) {
+	for _, f := range files {
+		size += f.Size
+	}
+	return size
 }

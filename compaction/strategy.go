@@ -1,11 +1,7 @@
 package compaction
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/sstable"
@@ -14,9 +10,20 @@ import (
 // Strategy chooses the next compaction of one table. The engine asks after
 // every flush and compaction, and as time passes, but never twice at once.
 type Strategy interface {
-	// Pick returns the most useful task, or nil if there is nothing to do.
-	// Running its tasks must lead, in the end, to nil.
+	// Pick returns the most useful task, or nil if there is nothing to do. It
+	// may be asked without the task being run. Running its tasks, while the
+	// clock stands still, must lead in the end to nil.
 	Pick(table *Table) *Task
+}
+
+// Splitter is a [Strategy] that sorts rows into files by when they die.
+type Splitter interface {
+	// Cuts returns rising instants that divide the output of a flush, or of a
+	// task that asks for it. Rows that are dead by the first go to one run, with
+	// the range and partition deletions; those dead by the second to the next;
+	// and the rest to a last one. Deaths has the bytes by when they die; table
+	// has no files.
+	Cuts(table *Table, deaths cell.Timeline, totalBytes int64) []cell.Instant
 }
 
 // Table is what a [Strategy] sees. It must change none of it.
@@ -24,108 +31,113 @@ type Table struct {
 	Files  []*File // oldest first
 	Policy *cell.Policy
 	Now    cell.Instant
+
+	// FlushSize is about the most bytes that one flush writes. Thresholds that
+	// follow from it keep their meaning in a store of any size.
+	FlushSize int64
 }
 
 // File describes an SSTable.
 type File struct {
 	Number uint64
-	Placement
-	Size int64
+	Size   int64 // on disk
+	Origin
 	*sstable.Stats
+
+	// Hidden estimates the share of the file that other files have overwritten
+	// or deleted.
+	Hidden float64
 }
 
-// Placement is what the manifest remembers of how a file was made.
-type Placement struct {
+// Origin is what the manifest remembers of how a file was made.
+type Origin struct {
 	// Run is shared by the files that one sorted output was cut into.
 	Run uint64 `json:"run"`
 
 	// Level is the strategy's to use. A flush gives 0.
 	Level int `json:"level,omitempty"`
+
+	// Blockers are the files whose live cells made the purge that wrote this
+	// file keep tombstones past their grace.
+	Blockers []uint64 `json:"blockers,omitempty"`
+
+	// Unpurged is the file's PurgeableBytes just after that purge: the part of
+	// the estimate that another purge would not free either.
+	Unpurged int64 `json:"unpurged,omitempty"`
+
+	// DroppedColumns is how many columns the table had dropped at the time.
+	DroppedColumns int `json:"dropped_columns,omitempty"`
 }
 
 // Task is a compaction to run.
 type Task struct {
 	Files []*File
 
-	// Level is given to the output.
-	Level int
-
 	// Reason says, in a few words, why the task is worth running.
 	Reason string
+
+	// Level is given to the output. FileSize, if set, is the size at which to
+	// cut it into files, before compression.
+	Level    int
+	FileSize int64
+
+	// Split has a [Splitter] divide the output.
+	Split bool
+
+	// DropHidden also drops what files outside the task hide.
+	DropHidden bool
 }
 
-// DefaultClass is the strategy of a table that names none.
-const DefaultClass = "SizeTieredCompactionStrategy"
+// DeadShare estimates the share of f that rewriting it alone would free,
+// leaving aside what other files hide.
+func (t *Table) DeadShare(f *File) float64 {
+	return float64(f.ExpiredBytes(t.Now)+max(f.PurgeableBytes(t.Policy, t.Now)-f.Unpurged, 0)) / float64(f.Bytes)
+}
 
-const cassandraPackage = "org.apache.cassandra.db.compaction."
-
-var registry = struct {
-	sync.RWMutex
-	classes map[string]func(*Options) Strategy
-}{classes: map[string]func(*Options) Strategy{
-	"SizeTieredCompactionStrategy": newSizeTiered,
-	"LeveledCompactionStrategy":    newSizeTiered,
-	"TimeWindowCompactionStrategy": newSizeTiered,
-	"UnifiedCompactionStrategy":    newSizeTiered,
-}}
-
-// Register lets tables name a strategy, as compaction = {'class': class}. Build
-// reads the options that it knows; any other is refused. Register panics if
-// the class is taken.
-func Register(class string, build func(*Options) Strategy) {
-	registry.Lock()
-	defer registry.Unlock()
-	if registry.classes[class] != nil {
-		panic("compaction: class " + class + " is already registered")
+// Blockers returns the files that keep f's tombstones on disk. It returns none
+// if any of them has gone or died since, as another purge may then succeed.
+func (t *Table) Blockers(f *File) []*File {
+	blockers := t.Where(func(other *File) bool { return slices.Contains(f.Blockers, other.Number) && other.LiveUntil > t.Now })
+	if len(blockers) < len(f.Blockers) {
+		return nil
 	}
-	registry.classes[class] = build
+	return blockers
 }
 
-// Classes returns the names of the strategies, in order.
-func Classes() []string {
-	registry.RLock()
-	defer registry.RUnlock()
-	return slices.Sorted(maps.Keys(registry.classes))
-}
-
-// New returns the strategy that a table's compaction options describe. No
-// options at all give the default.
-func New(values map[string]string) (Strategy, error) {
-	class, named := values["class"]
-	if len(values) == 0 {
-		class = DefaultClass
-	} else if !named {
-		return nil, fmt.Errorf("Missing sub-option 'class' for the 'compaction' option")
-	}
-	short := strings.TrimPrefix(class, cassandraPackage)
-	registry.RLock()
-	build := registry.classes[short]
-	registry.RUnlock()
-	if build == nil {
-		if !strings.Contains(class, ".") {
-			class = cassandraPackage + class
+// Where returns the files that meet a condition.
+func (t *Table) Where(condition func(*File) bool) (files []*File) {
+	for _, f := range t.Files {
+		if condition(f) {
+			files = append(files, f)
 		}
-		return nil, fmt.Errorf("Unable to find compaction strategy class '%s'; the classes are %s", class, strings.Join(Classes(), ", "))
 	}
-	options := newOptions(values)
-	strategy := build(options)
-	if err := options.finish(short); err != nil {
-		return nil, err
-	}
-	return strategy, nil
+	return files
 }
 
-// Enabled reports whether valid options leave automatic compaction on.
-func Enabled(values map[string]string) bool { return !strings.EqualFold(values["enabled"], "false") }
-
-// Describe returns valid options as DESCRIBE shows them: with Cassandra's
-// classes under their full names, and the thresholds filled in.
-func Describe(values map[string]string) map[string]string {
-	described := map[string]string{"class": DefaultClass, "min_threshold": "4", "max_threshold": "32"}
-	maps.Copy(described, values)
-	switch class := described["class"]; class {
-	case "SizeTieredCompactionStrategy", "LeveledCompactionStrategy", "TimeWindowCompactionStrategy", "UnifiedCompactionStrategy":
-		described["class"] = cassandraPackage + class
+// Expired returns the task that deals with the files in which nothing is live,
+// or nil. Those that are past their grace and hide nothing are removed unread,
+// and the others shrink to their tombstones. Every strategy should start here.
+func (t *Table) Expired() *Task {
+	files := t.Where(func(f *File) bool {
+		return f.LiveUntil <= t.Now && (len(f.Expiries) > 0 || f.PurgeableAt(t.Policy) <= t.Now && len(t.Blockers(f)) == 0)
+	})
+	if len(files) == 0 {
+		return nil
 	}
-	return described
+	// Tombstones of several levels could overlap the files of any one.
+	task := &Task{Files: files, Reason: "wholly expired"}
+	if len(files) == 1 {
+		task.Level = files[0].Level
+	}
+	return task
+}
+
+// firstTask returns the task of the first rule that has one.
+func firstTask(table *Table, rules ...func(*Table) *Task) *Task {
+	for _, rule := range rules {
+		if task := rule(table); task != nil {
+			return task
+		}
+	}
+	return nil
 }

@@ -19,6 +19,11 @@ type Memtable struct {
 	summary cell.Summary
 	cells   int64
 
+	// deaths has the bytes written, of all written, by when they die.
+	deaths  cell.Timeline
+	origin  cell.Instant
+	written int64
+
 	stored, incoming cell.Row
 	encoded          []byte
 }
@@ -35,11 +40,28 @@ func (m *Memtable) Size() int64 { return m.tree.size }
 // Cells returns how many cells and deletions have been written to m.
 func (m *Memtable) Cells() int64 { return m.cells }
 
+// Deaths returns the bytes written to m by when they die, borrowed until the
+// next write, and all the bytes written.
+func (m *Memtable) Deaths() (deaths cell.Timeline, total int64) { return m.deaths, m.written }
+
+// willDie records bytes that were written on a date, and are dead from then on
+// or from liveUntil.
+func (m *Memtable) willDie(date, liveUntil cell.Instant, size int) {
+	if liveUntil == cell.Never {
+		return
+	}
+	if len(m.deaths) == 0 {
+		m.origin = date
+	}
+	m.deaths.Add(m.origin, max(date, liveUntil), 0, int64(size))
+}
+
 // Empty reports whether nothing has been written to m.
 func (m *Memtable) Empty() bool { return m.summary.First == nil }
 
 // Apply merges an encoded row or span into m. It keeps neither argument.
 func (m *Memtable) Apply(key cell.Key, value []byte) error {
+	m.written += int64(len(key) + len(value))
 	if cell.IsSpanKey(key) {
 		return m.applySpan(key, value)
 	}
@@ -48,15 +70,19 @@ func (m *Memtable) Apply(key cell.Key, value []byte) error {
 		return err
 	}
 	m.cells += int64(max(len(row.Cells), 1))
+	lifetime := row.Lifetime()
+	m.willDie(row.Date(), lifetime.LiveUntil, len(key)+len(value))
 	if stored, found := m.tree.locate(key); found {
 		if err := m.stored.Decode(stored); err != nil {
 			return err
 		}
 		row.Merge(&m.stored)
 		m.encoded = row.Append(m.encoded[:0])
-		value = m.encoded
+		deleting := lifetime.LiveUntil == 0
+		if value, lifetime = m.encoded, row.Lifetime(); deleting && len(value) < len(stored) {
+			m.willDie(row.Date(), 0, len(key)+len(stored))
+		}
 	}
-	lifetime := row.Lifetime()
 	key = m.tree.set(key, value, lifetime)
 	m.include(key, key, lifetime)
 	return nil
@@ -72,6 +98,10 @@ func (m *Memtable) include(first, last cell.Key, lifetime cell.Lifetime) {
 		m.summary.Last = last
 	}
 }
+
+// rowsUnderSpan is a guess, since counting the rows would cost a deletion time
+// in proportion to them.
+const rowsUnderSpan = 16
 
 // applySpan adds a deletion, and cuts it and the spans that it overlaps into
 // pieces so that each key keeps only its winner.
@@ -97,6 +127,11 @@ func (m *Memtable) applySpan(key cell.Key, value []byte) error {
 	}
 	m.setSpan(rest)
 	m.cells++
+	size := len(key) + len(value)
+	if added.Start.Before(m.summary.Last) && m.summary.First.Before(added.End) {
+		size += rowsUnderSpan * int(m.written/m.cells)
+	}
+	m.willDie(added.Date, 0, size)
 	m.summary.HasSpans = true
 	m.include(added.Start, added.End, added.Lifetime())
 	return nil

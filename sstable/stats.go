@@ -1,10 +1,6 @@
 package sstable
 
-import (
-	"bytes"
-
-	"github.com/mayfly-db/mayfly/cell"
-)
+import "github.com/mayfly-db/mayfly/cell"
 
 // Stats describes a file, and how it will die.
 type Stats struct {
@@ -23,15 +19,42 @@ type Stats struct {
 	// values, by expiry.
 	Expiries cell.Timeline `json:"expiries,omitempty"`
 
-	// Dates has all that is or will be a tombstone, and the bytes that purging
-	// it frees besides values, by the date that its grace runs from.
-	Dates cell.Timeline `json:"dates,omitempty"`
+	// Deaths and Dates both have all that is or will be a tombstone, and the
+	// bytes that purging it frees besides values: Deaths by when it is dead,
+	// and Dates by when its grace starts.
+	Deaths cell.Timeline `json:"deaths,omitempty"`
+	Dates  cell.Timeline `json:"dates,omitempty"`
+
+	// Samples are the keys of up to MaxSamples rows, evenly spaced by bytes.
+	Samples []cell.Key `json:"samples,omitempty"`
 
 	Filter filterShape `json:"filter"`
 }
 
+// MaxSamples bounds Stats.Samples.
+const MaxSamples = 64
+
 // FilterBytes returns the size of the file's partition filter.
 func (s *Stats) FilterBytes() int64 { return int64(s.Filter.Blocks) * filterBlockBytes }
+
+// ExpiredBytes estimates the bytes of values that have expired by now.
+func (s *Stats) ExpiredBytes(now cell.Instant) int64 {
+	_, bytes := s.Expiries.Through(now)
+	return bytes
+}
+
+// PurgeableBytes estimates the other bytes that a purge at now would free.
+func (s *Stats) PurgeableBytes(policy *cell.Policy, now cell.Instant) int64 {
+	_, dead := s.Deaths.Through(now)
+	_, pastGrace := s.Dates.Through(now.Add(-policy.Grace))
+	return min(dead, pastGrace)
+}
+
+// PurgeableAt returns the first instant at which all of the file is dead and
+// past its grace, which may be cell.Never.
+func (s *Stats) PurgeableAt(policy *cell.Policy) cell.Instant {
+	return max(s.LiveUntil, policy.GraceEnd(s.Dates.Last()))
+}
 
 // Estimate returns the file's census at now, as if it were the only source.
 func (s *Stats) Estimate(policy *cell.Policy, now cell.Instant) cell.Census {
@@ -40,100 +63,9 @@ func (s *Stats) Estimate(policy *cell.Policy, now cell.Instant) cell.Census {
 	census.LiveCells -= expired
 	census.ExpiredCells += expired
 	pastGrace, _ := s.Dates.Through(now.Add(-policy.Grace))
-	census.Droppable = min(pastGrace, census.Tombstones())
-	census.GraceEnds = 0
+	census.Droppable, census.GraceEnds = min(pastGrace, census.Tombstones()), 0
 	if census.Droppable < census.Tombstones() {
 		census.GraceEnds = policy.GraceEnd(s.Dates.Last())
 	}
 	return census
-}
-
-// surveyor gathers a file's Stats from its rows and spans.
-type surveyor struct {
-	stats   Stats
-	counter cell.Counter
-	tokens  []int64
-	lastRow cell.Key
-	lastEnd cell.Key
-}
-
-func newSurveyor(policy *cell.Policy, now cell.Instant) surveyor {
-	return surveyor{
-		stats:   Stats{Summary: cell.Summary{Lifetime: cell.NoLifetime}, Created: now},
-		counter: cell.Counter{Policy: policy, Now: now},
-	}
-}
-
-func (s *surveyor) row(key cell.Key, row *cell.Row, lifetime cell.Lifetime, size int) {
-	s.stats.Rows++
-	s.counter.Row(row)
-	s.include(key, lifetime, size)
-	s.lastRow = append(s.lastRow[:0], key...)
-
-	// Cells mostly share their expiry, so each run of them is added at once.
-	var mortal, cells, values int64
-	overhead, lastDate := int64(size), row.Deletion.Date
-	for i := range row.Cells {
-		c := &row.Cells[i]
-		overhead -= int64(len(c.Value))
-		if c.Expiry == cell.Never {
-			continue
-		}
-		lastDate = max(lastDate, c.Date)
-		counted := s.counter.Policy.Counts(c)
-		if counted || c.Kind == cell.Cleared {
-			mortal++
-		}
-		if !c.Live(s.stats.Created) {
-			continue
-		}
-		if values += int64(len(c.Value)); counted {
-			cells++
-		}
-		if i+1 == len(row.Cells) || row.Cells[i+1].LiveUntil() != c.Expiry {
-			s.stats.Expiries.Add(s.stats.Created, c.Expiry, cells, values)
-			cells, values = 0, 0
-		}
-	}
-	if row.Deletion.Exists() {
-		mortal++
-	}
-	if lifetime.LiveUntil != cell.Never {
-		s.stats.Dates.Add(s.stats.Created, lastDate, mortal, overhead)
-	} else if mortal > 0 || lastDate > 0 {
-		s.stats.Dates.Add(s.stats.Created, lastDate, mortal, mortal*tombstoneBytes)
-	}
-}
-
-// tombstoneBytes is about what a tombstone takes in a row that outlives it.
-const tombstoneBytes = 12
-
-func (s *surveyor) span(span *cell.Span, size int) {
-	s.stats.Spans++
-	s.stats.HasSpans = true
-	s.counter.Span(span)
-	s.include(span.Start, span.Lifetime(), size)
-	s.lastEnd = append(s.lastEnd[:0], span.End...)
-	s.stats.Dates.Add(s.stats.Created, span.Date, 1, int64(size))
-}
-
-func (s *surveyor) include(key cell.Key, lifetime cell.Lifetime, size int) {
-	s.stats.Extend(lifetime)
-	s.stats.Bytes += int64(size)
-	if s.stats.First == nil {
-		s.stats.First = bytes.Clone(key)
-	}
-	if token := key.Token(); len(s.tokens) == 0 || token != s.tokens[len(s.tokens)-1] {
-		s.tokens = append(s.tokens, token)
-	}
-}
-
-// finish completes the Stats and returns the partition filter.
-func (s *surveyor) finish() (filter []byte) {
-	s.stats.Census, s.stats.Partitions = s.counter.Census, int64(len(s.tokens))
-	if s.stats.Last = s.lastRow; s.lastRow.Before(s.lastEnd) {
-		s.stats.Last = s.lastEnd
-	}
-	s.stats.Filter = filterShape{MinToken: s.tokens[0], MaxToken: s.tokens[len(s.tokens)-1]}
-	return buildFilter(s.tokens, &s.stats.Filter)
 }

@@ -133,6 +133,16 @@ func (l *Log) locate(segment uint64, err error) error {
 // Wait returns when a sync is done, or has failed.
 func (l *Log) Wait(ticket Ticket) error { return l.progress.wait(ticket) }
 
+// Done reports whether a sync has succeeded.
+func (l *Log) Done(ticket Ticket) bool { return int64(ticket) <= l.progress.done.Load() }
+
+// Latest returns the ticket of the last sync asked for.
+func (l *Log) Latest() Ticket {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.requested
+}
+
 // Sync makes every record appended so far durable.
 func (l *Log) Sync() error {
 	l.mu.Lock()

@@ -6,11 +6,11 @@ import (
 	"time"
 )
 
-// tick is how often the passing of real time is looked at, a failed flush or
-// compaction is retried, and a periodic commit log is synced.
+// tick is how often the passing of real time is looked at, failed work is
+// retried, and a periodic commit log is synced.
 const tick = time.Second
 
-// background runs the goroutines that flush and compact.
+// background runs the goroutines that flush, compact and sweep.
 type background struct {
 	ctx                context.Context // ends when the store starts to close
 	cancel             context.CancelFunc
@@ -41,72 +41,40 @@ func signal(c chan struct{}) {
 }
 
 func (s *Store) startBackground() {
+	everyTick := func() time.Duration { return tick }
 	if s.options.PeriodicSync && !s.options.InMemory {
-		s.startWorker("sync the commit log", nil, func(context.Context) error { return s.log.Sync() })
+		s.startWorker("sync the commit log", everyTick, nil, func(context.Context) error { return s.log.Sync() })
 	}
-	if !s.options.Foreground {
-		s.startWorker("flush", s.background.flusher, s.flushDue)
-		s.startWorker("compact", s.background.compactor, func(ctx context.Context) error { return s.compactAllDue(ctx, false) })
+	if s.options.Foreground {
+		return
 	}
+	s.startWorker("keep a purge_within deadline", s.sweepInterval, nil, s.sweepAllDue)
+	s.startWorker("flush", everyTick, s.background.flusher, func(ctx context.Context) error {
+		return s.flushDue(ctx, s.inWindow())
+	})
+	s.startWorker("compact", everyTick, s.background.compactor, func(ctx context.Context) error {
+		return s.compactAllDue(ctx, s.inWindow(), false)
+	})
 }
 
-// startWorker runs work now, at every tick, and whenever it is woken.
-func (s *Store) startWorker(action string, woken chan struct{}, work func(context.Context) error) {
+// startWorker runs work now, after every interval, and whenever it is woken.
+// While work fails, it is only retried after the interval, and logged once.
+func (s *Store) startWorker(action string, interval func() time.Duration, woken chan struct{}, work func(context.Context) error) {
 	b := &s.background
 	b.workers.Go(func() {
-		ticker := time.NewTicker(tick)
-		defer ticker.Stop()
-		for lastFailure := ""; b.ctx.Err() == nil; {
-			wake := woken
-			if err := work(b.ctx); err == nil {
-				lastFailure = ""
-			} else if wake = nil; b.ctx.Err() == nil && lastFailure == "" {
-				lastFailure = err.Error()
+		for failing := false; b.ctx.Err() == nil; {
+			wake, err := woken, work(b.ctx)
+			if err != nil && !failing && b.ctx.Err() == nil {
 				s.logger.Error("cannot "+action+"; retrying", "error", err)
+			}
+			if failing = err != nil; failing {
+				wake = nil
 			}
 			select {
 			case <-wake:
-			case <-ticker.C:
+			case <-time.After(interval()):
 			case <-b.ctx.Done():
 			}
 		}
 	})
-}
-
-// compactAllDue compacts the tables in turn until none has work. A table that
-// fails does not hold up the others, and nor, unless wait, does one that is busy.
-func (s *Store) compactAllDue(ctx context.Context, wait bool) (failure error) {
-	for tables := s.allTables(); len(tables) > 0 && ctx.Err() == nil; {
-		busy := false
-		for _, t := range tables {
-			if wait {
-				t.compactMu.Lock()
-			} else if !t.compactMu.TryLock() {
-				continue
-			}
-			worked, err := t.compactDue(ctx)
-			t.compactMu.Unlock()
-			if err != nil {
-				failure = err
-			}
-			busy = busy || worked && err == nil
-		}
-		if tables = nil; busy && failure == nil {
-			tables = s.allTables()
-		}
-	}
-	if failure != nil {
-		return failure
-	}
-	return ctx.Err()
-}
-
-// Settle returns when every flush and compaction that is due is done.
-func (s *Store) Settle(ctx context.Context) error { return s.perform(ctx, s.settle) }
-
-func (s *Store) settle(ctx context.Context) error {
-	if err := s.flushDue(ctx); err != nil {
-		return err
-	}
-	return s.compactAllDue(ctx, true)
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/compaction"
@@ -29,6 +30,10 @@ type TableSpec struct {
 	// Compaction is the options for compaction.New.
 	Compaction   map[string]string `json:"compaction,omitempty"`
 	Uncompressed bool              `json:"uncompressed,omitempty"`
+
+	// PurgeWithin, if set, is how soon what expires, is deleted or is overwritten
+	// must be in no file of the store. It caps the grace, at half its length.
+	PurgeWithin time.Duration `json:"purge_within,omitempty"`
 }
 
 // Catalog says which tables exist.
@@ -48,6 +53,7 @@ type storedCatalog struct {
 type tableConfig struct {
 	TableSpec
 	strategy compaction.Strategy
+	policy   cell.Policy // as in force
 }
 
 func newTableConfig(spec TableSpec) (*tableConfig, error) {
@@ -55,7 +61,11 @@ func newTableConfig(spec TableSpec) (*tableConfig, error) {
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", spec.Name, err)
 	}
-	return &tableConfig{spec, strategy}, nil
+	config := &tableConfig{spec, strategy, spec.Policy}
+	if spec.PurgeWithin > 0 {
+		config.policy.Grace = min(spec.Policy.Grace, spec.PurgeWithin/gracePart)
+	}
+	return config, nil
 }
 
 // Catalog returns the catalog, which the caller must not change.

@@ -2,71 +2,104 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/compaction"
+	"github.com/mayfly-db/mayfly/internal/reader"
 )
-
-// CompactOptions configures [Table.Compact].
-type CompactOptions struct {
-	// IgnoreGrace purges tombstones without waiting for their grace.
-	IgnoreGrace bool
-}
 
 // job is a compaction of some of a table's files.
 type job struct {
-	inputs      []*file
-	level       int
-	reason      string
-	ignoreGrace bool
+	compaction.Task // its Files aside
+	inputs          []*file
+	urgency         urgency
+	ignoreGrace     bool
 }
 
-// Compact flushes the table and merges all its files.
-func (t *Table) Compact(ctx context.Context, options CompactOptions) (report compaction.Report, err error) {
-	err = t.store.perform(ctx, func(ctx context.Context) error {
-		t.seize()
-		defer t.compactMu.Unlock()
-		flushed, err := t.store.flush(ctx, []*Table{t})
-		if err != nil {
-			return err
-		}
-		report, err = t.compact(ctx, job{inputs: t.currentFiles(), reason: "major compaction", ignoreGrace: options.IgnoreGrace})
-		report.Expired += flushed.Expired
-		report.Shadowed += flushed.Shadowed
-		return err
-	})
-	return report, err
-}
-
-// compact runs j. The caller holds compactMu.
-func (t *Table) compact(ctx context.Context, j job) (compaction.Report, error) {
+// compact runs j, and returns its output. The caller holds compactMu.
+func (t *Table) compact(ctx context.Context, j job) (added []*file, report compaction.Report, err error) {
 	if len(j.inputs) == 0 {
-		return compaction.Report{}, nil
+		return nil, report, nil
 	}
-	merge := compaction.Job{
-		Inputs: sourcesOf(j.inputs), Policy: &t.config.Load().Policy,
-		Now: t.store.Now(), Purge: true, IgnoreGrace: j.ignoreGrace,
-	}
+	merge := compaction.Job{Policy: t.Policy(), Now: t.store.Now(), Purge: true, IgnoreGrace: j.ignoreGrace}
+	before := t.currentFiles()
 	outside, err := t.beginPurge(j.inputs, merge.Now)
 	if err != nil {
-		return compaction.Report{}, err
+		return nil, report, err
 	}
 	defer t.endPurge()
-	merge.Outside = outside
+	merge.Outside = append(sourcesOf(outside.files), outside.memtables...)
 
-	added, report, err := t.merge(ctx, merge, j.level)
-	if err != nil {
-		return report, err
+	var unread []*file
+	if j.urgency != requested { // whoever asks gets exact counts
+		unread = deadFiles(j.inputs, &merge)
+	}
+	read := without(j.inputs, unread)
+	merge.Inputs, merge.Pace = sourcesOf(read), t.startActivity(ctx, j, read)
+	defer t.activity.Store(nil)
+	if j.DropHidden {
+		var hiders reader.Reader
+		hiders.Open(ctx, sourcesOf(outside.files), merge.Policy, merge.Now, nil)
+		defer hiders.Close()
+		merge.DropHidden = hiders.DropHidden
+	}
+	if added, report, err = t.merge(ctx, merge, t.layoutOf(j, read, merge.Now)); err != nil {
+		return nil, report, err
+	}
+	if err := t.noteBlockers(ctx, added, report.Blockers, outside.files, before, &merge); err != nil {
+		discardFiles(added, true)
+		return nil, report, err
+	}
+	for _, f := range unread {
+		census := f.Estimate(merge.Policy, merge.Now)
+		report.Purged.Add(&census)
+		report.Expired += f.Census.LiveCells
 	}
 	report.FilesIn, report.BytesIn = len(j.inputs), sizeOf(j.inputs)
-	return report, t.store.commit(change{table: t, added: added, removed: j.inputs, purged: report.Purged.Tombstones()})
+	record := newCompaction(t, j.Reason, merge.Now, &report)
+	return added, report, t.store.commit(change{table: t, added: added, removed: j.inputs, compaction: &record})
 }
 
-// beginPurge returns the sources, besides inputs, that a purge must look into.
-// Until endPurge, a write that they miss is checked against the inputs instead.
-func (t *Table) beginPurge(inputs []*file, now cell.Instant) ([]cell.Source, error) {
+// deadFiles returns the inputs that can go unread: all that they hold is past
+// its grace, and their timestamps or keys show that it hides nothing.
+func deadFiles(inputs []*file, merge *compaction.Job) []*file {
+	others := append(sourcesOf(inputs), merge.Outside...)
+	return slices.DeleteFunc(slices.Clone(inputs), func(f *file) bool {
+		return f.PurgeableAt(merge.Policy) > merge.Now || slices.ContainsFunc(others, func(other cell.Source) bool {
+			return compaction.MayHide(&f.Summary, other.Summary(), merge.Now)
+		})
+	})
+}
+
+func (t *Table) layoutOf(j job, inputs []*file, now cell.Instant) layout {
+	l := layout{fileSize: j.FileSize, level: j.Level}
+	if len(inputs) > 0 && !slices.ContainsFunc(inputs, func(f *file) bool { return f.Run != inputs[0].Run }) {
+		l.run = inputs[0].Run // rewriting part of a run makes no new one
+	}
+	if !j.Split {
+		return l
+	}
+	var deaths cell.Timeline
+	var size int64
+	for _, f := range inputs {
+		size += f.Bytes - f.ExpiredBytes(now)
+		deaths.AddAll(now, f.Deaths)
+		deaths.AddAll(now, slices.DeleteFunc(slices.Clone(f.Expiries), func(s cell.Step) bool { return s.Last <= now }))
+	}
+	l.cuts = t.cuts(deaths, size, now)
+	return l
+}
+
+// outside is the sources, besides its inputs, that a purge must look into.
+type outside struct {
+	files     []*file
+	memtables []cell.Source
+}
+
+// beginPurge returns what is outside a compaction. Until endPurge, a write that
+// comes too late for that is checked against the inputs instead.
+func (t *Table) beginPurge(inputs []*file, now cell.Instant) (o outside, err error) {
 	all := cell.Summary{Lifetime: cell.NoLifetime, First: cell.FirstKey, Last: cell.EndKey}
 	for _, f := range inputs {
 		all.Extend(f.Lifetime)
@@ -76,21 +109,21 @@ func (t *Table) beginPurge(inputs []*file, now cell.Instant) ([]cell.Source, err
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.dropped {
-		return nil, ErrDropped
+		return o, ErrDropped
 	}
 	t.purging, t.purgeHorizon = true, all.Newest
 
 	// Holding compactMu keeps the files open. A memtable is held only if it
 	// matters, since that keeps it in memory after its flush.
-	outside := sourcesOf(without(t.version.files, inputs))
+	o.files = without(t.version.files, inputs)
 	recent := new(frozenMemtable)
 	t.memtable.Snapshot(&recent.Snapshot)
 	for _, m := range append(t.version.frozen, recent) {
 		if compaction.MayHide(&all, m.Summary(), now) {
-			outside = append(outside, &m.Snapshot)
+			o.memtables = append(o.memtables, &m.Snapshot)
 		}
 	}
-	return outside, nil
+	return o, nil
 }
 
 func (t *Table) endPurge() {
@@ -99,42 +132,29 @@ func (t *Table) endPurge() {
 	t.purging = false
 }
 
-// compactDue runs the table's most useful automatic compaction, and reports
-// whether there was one.
-func (t *Table) compactDue(ctx context.Context) (worked bool, err error) {
-	config := t.config.Load()
-	if !compaction.Enabled(config.Compaction) {
-		return false, nil
+// noteBlockers records in a purge's output what kept it from purging more. A
+// memtable that did is flushed, so that a strategy has a file to deal with.
+func (t *Table) noteBlockers(ctx context.Context, added []*file, indexes []int, outside, before []*file, merge *compaction.Job) error {
+	var blockers []uint64
+	for _, i := range indexes {
+		if i < len(outside) {
+			blockers = append(blockers, outside[i].Number)
+			continue
+		}
+		if _, err := t.store.flush(ctx, []*Table{t}); err != nil {
+			return err
+		}
+		for _, f := range without(t.currentFiles(), before) {
+			if f.LiveUntil > merge.Now && !slices.Contains(blockers, f.Number) {
+				blockers = append(blockers, f.Number)
+			}
+		}
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	t.interrupt.Store(&stop)
-	defer t.interrupt.Store(nil)
-
-	j, err := t.pick(ctx, config)
-	if err == nil && len(j.inputs) > 0 {
-		_, err = t.compact(ctx, j)
-		worked = true
+	for _, f := range added {
+		f.Unpurged = f.PurgeableBytes(merge.Policy, merge.Now)
+		if f.Census.Tombstones()+f.Census.ExpiredMarkers > 0 && merge.Policy.PastGrace(f.Dates.First(), merge.Now) {
+			f.Blockers = blockers
+		}
 	}
-	if errors.Is(err, ErrDropped) || errors.Is(context.Cause(ctx), errInterrupted) {
-		return false, nil
-	}
-	return worked, err
-}
-
-func (t *Table) pick(ctx context.Context, config *tableConfig) (job, error) {
-	if j, err := t.pickGraveyard(ctx); err != nil || len(j.inputs) > 0 {
-		return j, err
-	}
-	files := t.currentFiles()
-	view := compaction.Table{Policy: &config.Policy, Now: t.store.planningTime()}
-	for _, f := range files {
-		view.Files = append(view.Files, &f.File)
-	}
-	task := config.strategy.Pick(&view)
-	if task == nil {
-		return job{}, nil
-	}
-	inputs := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return !slices.Contains(task.Files, &f.File) })
-	return job{inputs: inputs, level: task.Level, reason: task.Reason}, nil
+	return nil
 }

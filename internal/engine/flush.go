@@ -1,25 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
+	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/compaction"
 )
-
-// maxSegments bounds the files of the commit log.
-const maxSegments = 64
-
-// Flush writes the table's memtable to disk. It drops expired values, but
-// never purges.
-func (t *Table) Flush(ctx context.Context) (report compaction.Report, err error) {
-	err = t.store.perform(ctx, func(ctx context.Context) error {
-		report, err = t.store.flush(ctx, []*Table{t})
-		return err
-	})
-	return report, err
-}
 
 // flush flushes some tables together, and reports on them as one.
 func (s *Store) flush(ctx context.Context, tables []*Table) (compaction.Report, error) {
@@ -84,77 +70,18 @@ func (s *Store) freeze(tables []*Table) (next uint64, err error) {
 // are none.
 func (t *Table) writeFrozen(ctx context.Context) ([]*file, *compaction.Report, error) {
 	t.mu.Lock()
-	frozen := t.version.sources[:len(t.version.frozen)]
+	current := t.version
 	t.mu.Unlock()
-	if len(frozen) == 0 {
+	if len(current.frozen) == 0 {
 		return nil, nil, nil
 	}
-	files, report, err := t.merge(ctx, compaction.Job{Inputs: frozen, Policy: &t.config.Load().Policy, Now: t.store.Now()}, 0)
-	return files, &report, err
-}
-
-func (s *Store) logHasUnneededSegments() bool {
-	segments := s.log.Segments()
-	return len(segments) > 0 && segments[0].Number < s.firstNeededSegment(nil)
-}
-
-// flushDue flushes until nothing more is due.
-func (s *Store) flushDue(ctx context.Context) error {
-	s.flushMu.Lock()
-	defer s.flushMu.Unlock()
-	for {
-		tables := s.tablesToFlush()
-		if len(tables) == 0 && s.log.Err() == nil && !s.logHasUnneededSegments() {
-			return nil
-		}
-		if _, err := s.flushLocked(ctx, tables); err != nil || len(tables) == 0 {
-			return err
-		}
-	}
-}
-
-// tablesToFlush returns the tables that hold too much memory or too much log,
-// and those whose last flush failed.
-func (s *Store) tablesToFlush() []*Table {
-	type candidate struct {
-		*Table
-		size int64
-	}
-	var due []*Table
-	var others []candidate
-	oldSegment := s.segmentToRetire()
-	excess := s.memory.active.Load()
-	if excess < s.options.MemtableLimit {
-		excess = 0
-	}
-	excess -= s.options.MemtableLimit / 2
-	for _, t := range s.allTables() {
-		t.mu.Lock()
-		size := t.memtable.Size()
-		if len(t.version.frozen) > 0 || size > 0 && t.segment <= oldSegment {
-			due, excess = append(due, t), excess-size
-		} else if size > 0 {
-			others = append(others, candidate{t, size})
-		}
-		t.mu.Unlock()
-	}
-	slices.SortStableFunc(others, func(a, b candidate) int { return cmp.Compare(b.size, a.size) })
-	for ; excess > 0 && len(others) > 0; others = others[1:] {
-		due, excess = append(due, others[0].Table), excess-others[0].size
-	}
-	return due
-}
-
-// segmentToRetire returns the newest segment that must go for the log to be
-// back within its limits, with room to spare; or 0 if it is within them.
-func (s *Store) segmentToRetire() uint64 {
-	segments := s.log.Segments()
+	job := compaction.Job{Inputs: current.sources[:len(current.frozen)], Policy: t.Policy(), Now: t.store.Now()}
+	var deaths cell.Timeline
 	var size int64
-	for _, segment := range segments {
-		size += segment.Size
+	for _, m := range current.frozen {
+		deaths.AddAll(job.Now, m.deaths)
+		size += m.written
 	}
-	if size < s.options.logLimit() && len(segments) < maxSegments {
-		return 0
-	}
-	return segments[(len(segments)-1)/2].Number
+	files, report, err := t.merge(ctx, job, layout{cuts: t.cuts(deaths, size, job.Now)})
+	return files, &report, err
 }

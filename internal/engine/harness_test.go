@@ -180,7 +180,7 @@ func (t testTable) compactFiles(positions ...int) compaction.Report {
 	for _, i := range positions {
 		j.inputs = append(j.inputs, table.currentFiles()[i])
 	}
-	report, err := table.compact(t.Context(), j)
+	_, report, err := table.compact(t.Context(), j)
 	t.must(err)
 	return report
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/mayfly-db/mayfly/compaction"
 	"github.com/mayfly-db/mayfly/internal/statefile"
@@ -12,14 +13,17 @@ import (
 var manifestFormat = statefile.Format{Kind: "manifest", Version: 1}
 
 // manifest says which files hold the store's data. It has no key or value of
-// any table, so what is purged from the SSTables is not left behind here.
+// any table, so what is purged from the SSTables is not left behind here. A
+// published manifest never changes.
 type manifest struct {
 	// FirstSegment is the oldest segment of the log that any table needs.
 	FirstSegment uint64 `json:"first_segment"`
 	LastFile     uint64 `json:"last_file"`
 	LastStamp    int64  `json:"last_stamp"`
 
-	Tables map[TableID]tableEntry `json:"tables,omitempty"`
+	Tables   map[TableID]tableEntry `json:"tables,omitempty"`
+	Settings Settings               `json:"settings,omitzero"`
+	History  []Compaction           `json:"history,omitempty"`
 }
 
 type tableEntry struct {
@@ -27,25 +31,39 @@ type tableEntry struct {
 	// keep earlier ones alive; replaying them would bring back what this table
 	// has since deleted and purged.
 	ReplayFrom uint64      `json:"replay_from"`
-	Purged     int64       `json:"purged,omitempty"`
 	Files      []fileEntry `json:"files,omitempty"`
+	Totals
+}
+
+// Totals counts the work done on a table since it was created.
+type Totals struct {
+	Purged int64 `json:"purged,omitempty"` // tombstones
+
+	// The bytes of the SSTables that flushes and compactions have written.
+	FlushedBytes   int64 `json:"flushed_bytes,omitempty"`
+	CompactedBytes int64 `json:"compacted_bytes,omitempty"`
 }
 
 type fileEntry struct {
 	Number uint64 `json:"number"`
 	Size   int64  `json:"size"`
-	compaction.Placement
+	compaction.Origin
 }
 
-// change is one step in a table's life, which the manifest takes whole.
+// change is one step in a store's life, which the manifest takes whole.
 type change struct {
 	table          *Table
 	added, removed []*file
-	purged         int64
 
 	// flushed is set if added now holds, or a truncation has discarded, all the
 	// table's frozen memtables: that is, its part of the segments before flushed.
 	flushed uint64
+
+	// compaction is set if the change is one.
+	compaction *Compaction
+
+	// adjust, in a change with no table, changes the settings.
+	adjust func(*Settings)
 }
 
 // commit makes changes durable and then visible. It owns the added files.
@@ -53,42 +71,54 @@ func (s *Store) commit(changes ...change) error {
 	s.manifestMu.Lock()
 	defer s.manifestMu.Unlock()
 
-	next := s.manifest
+	next := *s.manifest.Load()
 	next.LastFile, next.LastStamp = s.lastFile.Load(), s.lastStamp.Load()
-	next.Tables = map[TableID]tableEntry{}
-	maps.Copy(next.Tables, s.manifest.Tables)
-	files := make([][]*file, len(changes))
-	for i, c := range changes {
-		files[i] = c.table.version.filesAfter(c)
-		next.Tables[c.table.id] = next.Tables[c.table.id].after(c, files[i])
+	next.Tables = maps.Collect(maps.All(next.Tables))
+	for _, c := range changes {
+		next.apply(c)
 	}
 	maps.DeleteFunc(next.Tables, func(id TableID, _ tableEntry) bool { return s.Table(id) == nil })
 	next.FirstSegment = s.firstNeededSegment(changes)
 
-	err := s.writeState(manifestFormat, manifestName, next)
-	for i, c := range changes {
-		if err == nil {
-			c.table.commit(c, files[i])
-		} else {
+	if err := s.writeState(manifestFormat, manifestName, &next); err != nil {
+		for _, c := range changes {
 			discardFiles(c.added, !errors.Is(err, statefile.ErrInDoubt))
 		}
-	}
-	if err != nil {
 		return err
 	}
-	s.manifest = next
+	s.manifest.Store(&next)
+	for _, c := range changes {
+		if c.table != nil {
+			c.table.commit(c)
+		}
+	}
 	if err := s.log.Trim(next.FirstSegment); err != nil {
 		s.logger.Warn("cannot remove a commit log segment", "error", err)
 	}
 	return nil
 }
 
-func (e tableEntry) after(c change, files []*file) tableEntry {
-	next := tableEntry{ReplayFrom: max(e.ReplayFrom, c.flushed), Purged: e.Purged + c.purged}
-	for _, f := range files {
-		next.Files = append(next.Files, fileEntry{f.Number, f.Size, f.Placement})
+func (m *manifest) apply(c change) {
+	if c.table == nil {
+		c.adjust(&m.Settings)
+		return
 	}
-	return next
+	entry := m.Tables[c.table.id]
+	entry.ReplayFrom, entry.Files = max(entry.ReplayFrom, c.flushed), nil
+	for _, f := range c.table.version.filesAfter(c) {
+		entry.Files = append(entry.Files, fileEntry{f.Number, f.Size, f.Origin})
+	}
+	if done := c.compaction; done == nil {
+		entry.FlushedBytes += sizeOf(c.added)
+	} else {
+		entry.Purged += done.Purged
+		entry.CompactedBytes += done.BytesOut
+		if done.Sequence = 1; len(m.History) > 0 {
+			done.Sequence += m.History[len(m.History)-1].Sequence
+		}
+		m.History = append(slices.Clip(m.History[max(len(m.History)+1-historyLength, 0):]), *done)
+	}
+	m.Tables[c.table.id] = entry
 }
 
 // firstNeededSegment returns the oldest segment that a memtable will depend on

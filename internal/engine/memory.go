@@ -51,7 +51,7 @@ func (s *Store) memoryIsFull() bool { return s.memory.total() >= 2*s.options.Mem
 // waitForMemory is the back-pressure on writers.
 func (s *Store) waitForMemory(ctx context.Context) error {
 	if s.options.Foreground && s.memory.total() >= s.options.MemtableLimit {
-		return s.flushDue(ctx)
+		return s.flushDue(ctx, false)
 	}
 	for s.memoryIsFull() {
 		flush := s.memory.nextFlush()

@@ -20,6 +20,7 @@ type snapshot struct {
 	memtable *memtable.Memtable
 	recent   memtable.Snapshot
 	sources  []cell.Source
+	graves   []reader.Grave
 }
 
 func (s *snapshot) take(t *Table) error {
@@ -28,10 +29,9 @@ func (s *snapshot) take(t *Table) error {
 	if t.dropped {
 		return ErrDropped
 	}
-	s.table, s.version, s.memtable, s.sources = t, t.version, nil, s.sources[:0]
+	s.table, s.version, s.memtable, s.graves, s.sources = t, t.version, t.memtable, t.graves, s.sources[:0]
 	s.version.holders.Add(1)
 	if !t.memtable.Empty() {
-		s.memtable = t.memtable
 		s.memtable.Snapshot(&s.recent)
 		s.sources = append(s.sources, &s.recent)
 	}
@@ -43,7 +43,7 @@ func (s *snapshot) take(t *Table) error {
 func (s *snapshot) memtables() []cell.Source { return s.sources[:len(s.sources)-len(s.version.files)] }
 
 func (s *snapshot) release() {
-	if s.memtable != nil {
+	if len(s.sources) > len(s.version.sources) {
 		s.table.mu.Lock()
 		s.memtable.Release(&s.recent)
 		s.table.mu.Unlock()
@@ -73,7 +73,7 @@ func (t *Table) Read(ctx context.Context, now cell.Instant) (*Reader, error) {
 		return nil, err
 	}
 	r.started = t.metrics.reads.start()
-	r.Open(ctx, r.snapshot.sources, &t.config.Load().Policy, now)
+	r.Open(ctx, r.snapshot.sources, t.Policy(), now, r.snapshot.graves)
 	return r, nil
 }
 
@@ -81,7 +81,10 @@ func (t *Table) Read(ctx context.Context, now cell.Instant) (*Reader, error) {
 func (r *Reader) Close() {
 	t, stats := r.snapshot.table, r.Stats()
 	if stats.Hidden > 0 {
-		t.noteGraveyard(r.snapshot.version.files, r.Graveyard(), stats.Hidden)
+		t.chargeHidden(r.snapshot.version.files, r.Graveyard(), stats.Hidden)
+		if grave, found := r.NewGrave(); found {
+			t.rememberGrave(grave, &r.snapshot)
+		}
 	}
 	t.metrics.finishRead(r.started, stats)
 	r.Reader.Close()
@@ -98,7 +101,7 @@ func (t *Table) dropHidden(key cell.Key, row *cell.Row, now cell.Instant) error 
 		return err
 	}
 	defer r.snapshot.release()
-	r.Open(context.Background(), r.snapshot.sources, &t.config.Load().Policy, now)
+	r.Open(context.Background(), r.snapshot.sources, t.Policy(), now, nil)
 	defer r.Reader.Close()
 	return r.DropHidden(key, row)
 }

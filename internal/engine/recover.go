@@ -17,17 +17,19 @@ func (s *Store) recover() error {
 	if err != nil {
 		return err
 	}
-	if err := manifestFormat.Read(s.dir.fs, s.dir.path(manifestName), &s.manifest); err != nil {
+	stored := new(manifest)
+	if err := manifestFormat.Read(s.dir.fs, s.dir.path(manifestName), stored); err != nil {
 		return err
 	}
+	s.manifest.Store(stored)
 	if s.clock, err = clock.Open(s.dir.fs, s.dir.path(clockName), s.options.WallClock, s.logger); err != nil {
 		return err
 	}
 	if s.options.TestClock && !s.clock.IsTest() {
 		return clock.ErrRealTime
 	}
-	s.lastStamp.Store(s.manifest.LastStamp)
-	s.lastFile.Store(slices.Max(append(found.sstables, s.manifest.LastFile)))
+	s.lastStamp.Store(stored.LastStamp)
+	s.lastFile.Store(slices.Max(append(found.sstables, stored.LastFile)))
 	if err := s.openTables(); err != nil {
 		return err
 	}
@@ -36,10 +38,11 @@ func (s *Store) recover() error {
 	if err := s.dir.sync(); err != nil {
 		return err
 	}
-	needed := slices.DeleteFunc(slices.Clone(found.segments), func(n uint64) bool { return n < s.manifest.FirstSegment })
-	if s.log, err = commitlog.Open(s.dir.fs, s.dir.segmentPath, s.manifest.FirstSegment, needed, s.replay); err != nil {
+	needed := slices.DeleteFunc(slices.Clone(found.segments), func(n uint64) bool { return n < stored.FirstSegment })
+	if s.log, err = commitlog.Open(s.dir.fs, s.dir.segmentPath, stored.FirstSegment, needed, s.replay); err != nil {
 		return err
 	}
+	s.lastWrite.Store(s.lastStamp.Load() / 1000)
 	return s.removeOrphans(found)
 }
 
@@ -97,7 +100,7 @@ func (s *Store) openTables() error {
 		}
 		table := newTable(s, config)
 		tables[spec.ID] = table
-		files, err := s.openFiles(s.manifest.Tables[spec.ID].Files)
+		files, err := s.openFiles(s.manifest.Load().Tables[spec.ID].Files)
 		if err != nil {
 			return err
 		}
@@ -127,11 +130,17 @@ func (s *Store) replay(segment uint64, record []byte) error {
 	}
 	s.lastStamp.Store(max(s.lastStamp.Load(), stamp))
 	return eachMutation(mutations, func(id TableID, key cell.Key, value []byte) error {
-		table := s.Table(id)
-		if table == nil || segment < s.manifest.Tables[id].ReplayFrom {
-			return nil
+		switch table := s.Table(id); {
+		case table == nil:
+			raise(&s.overdueSegment, segment) // it may have had a deadline
+		case segment < s.manifest.Load().Tables[id].ReplayFrom:
+			raise(&s.staleSegment, segment)
+			table.lastSegment = segment
+		default:
+			table.lastWrite = cell.Instant(stamp / 1000)
+			return table.apply(segment, key, value)
 		}
-		return table.apply(segment, key, value)
+		return nil
 	})
 }
 
@@ -150,7 +159,7 @@ func (s *Store) removeOrphans(found listing) error {
 		}
 	}
 	for _, number := range found.segments {
-		if number < s.manifest.FirstSegment {
+		if number < s.manifest.Load().FirstSegment {
 			orphans = append(orphans, s.dir.segmentPath(number))
 		}
 	}

@@ -18,14 +18,13 @@ type TableStats struct {
 	// then counted as if no other hid any of it.
 	Estimated bool
 
-	// Purged counts the tombstones purged since the table was created.
-	Purged int64
-
 	Usage
 }
 
 // Usage is the part of [TableStats] that costs nothing to gather.
 type Usage struct {
+	Totals
+
 	Files           int
 	Bytes           int64 // on disk
 	RawBytes        int64 // the same data before compression
@@ -49,17 +48,13 @@ type Usage struct {
 func (t *Table) Stats(ctx context.Context, exact bool) (stats TableStats, err error) {
 	err = t.store.perform(ctx, func(ctx context.Context) error {
 		var current snapshot
-		t.store.manifestMu.Lock()
-		stats.Purged = t.store.manifest.Tables[t.id].Purged
-		err := current.take(t)
-		t.store.manifestMu.Unlock()
-		if err != nil {
+		if err := current.take(t); err != nil {
 			return err
 		}
 		defer current.release()
 		stats.Usage = t.Usage()
 
-		policy, now := &t.config.Load().Policy, t.store.Now()
+		policy, now := t.Policy(), t.store.Now()
 		if stats.Estimated = !exact && stats.Bytes > ExactCountLimit; !stats.Estimated {
 			stats.Counts, err = compaction.Count(ctx, current.sources, policy, now)
 			return err
@@ -78,6 +73,7 @@ func (t *Table) Stats(ctx context.Context, exact bool) (stats TableStats, err er
 func (t *Table) Usage() Usage {
 	m := &t.metrics
 	u := Usage{
+		Totals:          t.store.manifest.Load().Tables[t.id].Totals,
 		MemtableFlushes: m.memtableSwitches.Load(),
 		Reads:           m.reads.count.Load(), ReadLatency: m.reads.latency.Snapshot(),
 		Writes: m.writes.count.Load(), WriteLatency: m.writes.latency.Snapshot(),

@@ -16,8 +16,13 @@ import (
 	"github.com/mayfly-db/mayfly/sstable"
 )
 
-// ErrClosed is returned by every use of a closed store.
-var ErrClosed = errors.New("the store is closed")
+var (
+	// ErrClosed is returned by every use of a closed store.
+	ErrClosed = errors.New("the store is closed")
+
+	// ErrDrained refuses a write after [Store.Drain].
+	ErrDrained = errors.New("the store has been drained, and takes no writes until it is restarted")
+)
 
 // Store is an open data directory.
 type Store struct {
@@ -41,19 +46,28 @@ type Store struct {
 	commitMu   sync.Mutex
 	partitions partitionLocks
 	lastStamp  atomic.Int64
+	lastWrite  atomic.Int64 // a cell.Instant
+	drained    atomic.Bool
 
 	flushMu sync.Mutex
 	memory  memoryAccount
 
+	// The segments up to staleSegment have records that no table needs, and go
+	// when the store is idle. Those up to overdueSegment go at once.
+	staleSegment, overdueSegment atomic.Uint64
+
 	manifestMu sync.Mutex
-	manifest   manifest
+	manifest   atomic.Pointer[manifest]
 	lastFile   atomic.Uint64
 
 	// inDoubt is set when the disk may hold another manifest or catalog than
 	// memory does. Nothing more is written until a restart has settled it.
 	inDoubt atomic.Pointer[error]
 
-	background background
+	background   background
+	sweepMu      sync.Mutex
+	lastActivity atomic.Uint64
+	requested    atomic.Bool // a request has come since a compaction last yielded
 }
 
 // Open opens the store that options describe, and creates it if need be.
@@ -119,6 +133,9 @@ func (s *Store) enter() error {
 	if !s.gate.TryRLock() {
 		return ErrClosed
 	}
+	if !s.requested.Load() {
+		s.requested.Store(true)
+	}
 	return nil
 }
 
@@ -152,10 +169,11 @@ func (s *Store) Clock() clock.Status { return s.clock.Status() }
 // AdvanceClock moves a test clock, and returns when the work that fell due is done.
 func (s *Store) AdvanceClock(ctx context.Context, d time.Duration) error {
 	return s.perform(ctx, func(ctx context.Context) error {
+		before := s.planningTime()
 		if err := s.clock.Advance(d); err != nil {
 			return err
 		}
-		return s.settle(ctx)
+		return s.settle(ctx, before)
 	})
 }
 

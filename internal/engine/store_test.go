@@ -11,7 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
@@ -111,37 +110,37 @@ func TestDropAndTruncateRemoveTheData(t *testing.T) {
 }
 
 func TestWritersWaitForAStalledFlush(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		disk := make(chan struct{})
-		h := newHarness(t, func(o *Options) {
-			o.Foreground, o.MemtableLimit = false, 64<<10
-			o.FS = errorfs.Wrap(o.FS, errorfs.InjectorFunc(func(op errorfs.Op) error {
-				if op.Kind == errorfs.OpCreate && strings.HasSuffix(op.Path, sstableSuffix) {
-					<-disk
-				}
-				return nil
-			}))
-		})
-		table := h.create(TableSpec{})
-		var written atomic.Int32
-		var writer sync.WaitGroup
-		writer.Go(func() {
-			for n := 0; n < 5000 && table.putAt(scattered(n), strings.Repeat("v", 100), forever, 0) == nil; n++ {
-				written.Add(1)
+	disk := make(chan struct{})
+	h := newHarness(t, func(o *Options) {
+		o.Foreground, o.MemtableLimit = false, 64<<10
+		o.FS = errorfs.Wrap(o.FS, errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if op.Kind == errorfs.OpCreate && strings.HasSuffix(op.Path, sstableSuffix) {
+				<-disk
 			}
-		})
-		if synctest.Wait(); written.Load() == 5000 || h.memory.total() > 4*h.options.MemtableLimit {
-			t.Errorf("%d writes hold %d bytes while the disk is stalled", written.Load(), h.memory.total())
-		}
-		impatient, cancel := context.WithCancel(t.Context())
-		cancel()
-		if _, err := h.BeginWrite(impatient); !errors.Is(err, context.Canceled) {
-			t.Errorf("a cancelled writer got %v", err)
-		}
-		close(disk)
-		writer.Wait()
-		table.expectRows(5000)
+			return nil
+		}))
 	})
+	table := h.create(TableSpec{})
+	// A cancelled context turns the first wait into an error.
+	impatient, cancel := context.WithCancel(t.Context())
+	cancel()
+	written := 0
+	for ; written < 5000; written++ {
+		w, err := h.BeginWrite(impatient)
+		if errors.Is(err, context.Canceled) {
+			break
+		}
+		w.Close()
+		table.put(scattered(written), strings.Repeat("v", 100), forever)
+	}
+	if written == 5000 || h.memory.total() > 4*h.options.MemtableLimit {
+		t.Errorf("%d writes hold %d bytes while the disk is stalled", written, h.memory.total())
+	}
+	close(disk)
+	for ; written < 5000; written++ {
+		table.put(scattered(written), strings.Repeat("v", 100), forever)
+	}
+	table.expectRows(5000)
 }
 
 func TestTheLogStaysBounded(t *testing.T) {

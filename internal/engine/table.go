@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"math"
 	"sync"
@@ -24,14 +23,24 @@ type Table struct {
 
 	mu       sync.Mutex
 	memtable *memtable.Memtable
-	segment  uint64   // the first that memtable has a write from
 	version  *version // replaced under both mu and Store.manifestMu
+	serial   uint64   // of the newest file
 	dropped  bool     // set under both mu and Store.commitMu
+	graves   []reader.Grave
+
+	// The memtable's first write is in segment; the table's last in lastSegment.
+	segment, lastSegment uint64
+	lastWrite            cell.Instant
 
 	// compactMu is held by whatever removes files.
 	compactMu sync.Mutex
-	interrupt atomic.Pointer[context.CancelCauseFunc] // stops its holder
-	graveyard atomic.Pointer[reader.Graveyard]        // what reads want merged
+	waiting   atomic.Int32 // for compactMu, in seize
+	activity  atomic.Pointer[activity]
+	graveyard atomic.Pointer[reader.Range] // what reads want merged
+	sweeper   sweeper
+
+	// planMu is held while the strategy is asked.
+	planMu sync.Mutex
 
 	// purgeHorizon is the newest timestamp that a running compaction may purge,
 	// if purging. Both are guarded by Store.commitMu.
@@ -44,6 +53,8 @@ type frozenMemtable struct {
 	memtable.Snapshot
 	segment     uint64
 	size, cells int64
+	deaths      cell.Timeline
+	written     int64
 }
 
 func newTable(s *Store, config *tableConfig) *Table {
@@ -55,11 +66,20 @@ func newTable(s *Store, config *tableConfig) *Table {
 // Name returns the name in the table's spec.
 func (t *Table) Name() string { return t.config.Load().Name }
 
+// ID returns the ID in the table's spec.
+func (t *Table) ID() TableID { return t.id }
+
+// Policy returns the policy in force, which the caller must not change.
+func (t *Table) Policy() *cell.Policy { return &t.config.Load().policy }
+
 // apply adds a logged mutation to the memtable. The caller holds t.mu, unless
 // the store is still opening.
 func (t *Table) apply(segment uint64, key cell.Key, value []byte) error {
 	if t.memtable.Empty() {
 		t.segment = segment
+	}
+	if t.lastSegment = segment; len(t.graves) > 0 {
+		t.forgetGrave(key)
 	}
 	before := t.memtable.Size()
 	err := t.memtable.Apply(key, value)
@@ -93,6 +113,7 @@ func (t *Table) freeze() {
 		return
 	}
 	frozen := &frozenMemtable{segment: t.segment, size: t.memtable.Size(), cells: t.memtable.Cells()}
+	frozen.deaths, frozen.written = t.memtable.Deaths()
 	t.memtable.Snapshot(&frozen.Snapshot)
 	t.memtable = memtable.New()
 	t.install(t.version.files, append(t.version.frozen, frozen)).release()
@@ -103,13 +124,19 @@ func (t *Table) freeze() {
 
 // install makes a new version current, and returns the old one to be released.
 func (t *Table) install(files []*file, frozen []*frozenMemtable) *version {
+	for _, f := range files {
+		if f.serial == 0 {
+			t.serial++
+			f.serial = t.serial
+		}
+	}
 	old := t.version
 	t.version = newVersion(files, frozen)
 	return old
 }
 
 // commit shows readers a change that the manifest has taken.
-func (t *Table) commit(c change, files []*file) {
+func (t *Table) commit(c change) {
 	for _, f := range c.removed {
 		f.obsolete.Store(true)
 	}
@@ -120,8 +147,9 @@ func (t *Table) commit(c change, files []*file) {
 			t.store.memory.frozen.Add(-m.size)
 		}
 		frozen = nil
+		raise(&t.store.staleSegment, min(t.lastSegment, c.flushed-1))
 	}
-	old := t.install(files, frozen)
+	old := t.install(t.version.filesAfter(c), frozen)
 	t.mu.Unlock()
 	old.release()
 }
@@ -132,55 +160,4 @@ func (t *Table) currentFiles() []*file {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.version.files
-}
-
-// errInterrupted ends a compaction that other work needs out of its way.
-var errInterrupted = errors.New("the compaction was stopped")
-
-// seize takes compactMu, stopping the compaction that holds it.
-func (t *Table) seize() {
-	if stop := t.interrupt.Load(); stop != nil {
-		(*stop)(errInterrupted)
-	}
-	t.compactMu.Lock()
-}
-
-// Truncate durably removes all the table's data.
-func (t *Table) Truncate(ctx context.Context) error {
-	s := t.store
-	return s.perform(ctx, func(context.Context) error {
-		t.seize()
-		defer t.compactMu.Unlock()
-		s.flushMu.Lock()
-		defer s.flushMu.Unlock()
-		if t.dropped {
-			return ErrDropped
-		}
-		next, err := s.freeze([]*Table{t})
-		if err != nil {
-			return err
-		}
-		defer s.memory.announce(nil)
-		return s.commit(change{table: t, removed: t.currentFiles(), flushed: next})
-	})
-}
-
-// drop releases a table that the catalog no longer lists.
-func (t *Table) drop() {
-	s := t.store
-	t.seize()
-	defer t.compactMu.Unlock()
-	s.flushMu.Lock()
-	defer s.flushMu.Unlock()
-
-	s.commitMu.Lock()
-	s.manifestMu.Lock()
-	t.freeze()
-	t.mu.Lock()
-	t.dropped = true
-	t.mu.Unlock()
-	s.commitMu.Unlock()
-	t.commit(change{removed: t.version.files, flushed: math.MaxUint64}, nil)
-	s.manifestMu.Unlock()
-	s.memory.announce(nil)
 }

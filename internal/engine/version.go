@@ -62,8 +62,12 @@ type file struct {
 	// obsolete is set once the manifest no longer lists the file.
 	obsolete atomic.Bool
 
-	// hidden counts the rows, here or nearby, that reads have stepped over.
-	hidden atomic.Int64
+	// serial counts the table's files, in the order in which they joined it.
+	serial   uint64
+	estimate hiddenEstimate
+
+	// steppedOver counts the hidden rows, here or nearby, that reads have met.
+	steppedOver atomic.Int64
 }
 
 func (s *Store) openFile(entry fileEntry) (*file, error) {
@@ -73,7 +77,7 @@ func (s *Store) openFile(entry fileEntry) (*file, error) {
 		return nil, err
 	}
 	f := &file{store: s, reader: reader}
-	f.File = compaction.File{Number: entry.Number, Placement: entry.Placement, Size: reader.Size(), Stats: reader.Stats()}
+	f.File = compaction.File{Number: entry.Number, Origin: entry.Origin, Size: reader.Size(), Stats: reader.Stats()}
 	if entry.Size != 0 && entry.Size != f.Size {
 		f.close()
 		return nil, fmt.Errorf("read %s: it has %d bytes and should have %d: %w", path, f.Size, entry.Size, cell.ErrCorrupt)

@@ -114,26 +114,59 @@ func (w *Write) admit(table *Table) bool {
 // Commit applies the write and returns once it is durable. With nothing to
 // write, it waits until all that the caller may have read is durable.
 func (w *Write) Commit() error {
+	receipt, err := w.Submit()
+	if err != nil {
+		return err
+	}
+	return receipt.Wait()
+}
+
+// Submit is Commit without the wait, so that one goroutine can have many writes
+// share a sync. Nobody may be told of the write until the receipt's Wait.
+func (w *Write) Submit() (r Receipt, err error) {
 	s := w.store
+	// The next writer's sync will cover this record too, so it need not wait.
+	defer w.unlock()
 	if limit := s.MaxWriteSize(); int64(len(w.record)) > limit {
-		return fmt.Errorf("%w: the limit is %s, an eighth of the memory limit", ErrTooLarge, humanize.IBytes(uint64(limit)))
+		return r, fmt.Errorf("%w: the limit is %s, an eighth of the memory limit", ErrTooLarge, humanize.IBytes(uint64(limit)))
 	}
 	if len(w.tables) == 0 {
-		if w.unlock(); s.options.PeriodicSync {
-			return nil
+		if !s.options.PeriodicSync {
+			r = Receipt{store: s, ticket: s.log.Latest()}
 		}
-		return s.log.Sync()
+		return r, nil
 	}
-	ticket, err := w.apply()
-	// The next writer's sync will cover this record too, so it need not wait.
-	w.unlock()
-	if err == nil {
-		err = s.log.Wait(ticket)
-	}
-	if s.memory.active.Load() >= s.options.MemtableLimit || err != nil {
+	r = Receipt{store: s, table: w.tables[0], started: w.started}
+	r.ticket, err = w.apply()
+	if s.memory.active.Load() >= s.options.MemtableLimit {
 		s.background.wakeFlusher()
 	}
-	w.tables[0].metrics.writes.finish(w.started)
+	return r, err
+}
+
+// Receipt stands for a submitted write. It stays valid after the Write is
+// closed. The zero Receipt has nothing to wait for.
+type Receipt struct {
+	store   *Store
+	ticket  commitlog.Ticket
+	table   *Table
+	started time.Time
+}
+
+// Done reports whether Wait would return nil at once.
+func (r Receipt) Done() bool { return r.store == nil || r.store.log.Done(r.ticket) }
+
+// Wait returns when the write is durable, or never will be.
+func (r Receipt) Wait() error {
+	if r.store == nil {
+		return nil
+	}
+	err := r.store.log.Wait(r.ticket)
+	if err != nil {
+		r.store.background.wakeFlusher() // which is how a failed log recovers
+	} else if r.table != nil {
+		r.table.metrics.writes.finish(r.started)
+	}
 	return err
 }
 
@@ -144,6 +177,9 @@ func (w *Write) apply() (commitlog.Ticket, error) {
 	defer s.commitMu.Unlock()
 	if err := s.doubt(); err != nil {
 		return 0, err
+	}
+	if s.drained.Load() {
+		return 0, ErrDrained
 	}
 	late := false
 	for _, table := range w.tables {
@@ -164,7 +200,9 @@ func (w *Write) apply() (commitlog.Ticket, error) {
 	// Only a holder of commitMu locks several tables, so any order is safe.
 	for _, table := range w.tables {
 		table.mu.Lock()
+		table.lastWrite = w.Now
 	}
+	s.lastWrite.Store(int64(w.Now))
 	err = eachMutation(w.record[stampSize:], func(id TableID, key cell.Key, value []byte) error {
 		return w.table(id).apply(segment, key, value)
 	})

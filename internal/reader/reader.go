@@ -27,6 +27,7 @@ type Reader struct {
 
 	row, version cell.Row
 	scan         scan
+	hidden       hiddenRows
 	err          error
 
 	// parent holds the deletions of the row at parentKey, for its elements.
@@ -53,8 +54,10 @@ type Stats struct {
 	Hidden int
 }
 
-// Open starts reading sources as they are at now. It keeps the slice.
-func (r *Reader) Open(ctx context.Context, sources []cell.Source, policy *cell.Policy, now cell.Instant) {
+// Open starts reading sources as they are at now. Graves lists what earlier
+// reads of the same data found empty. It keeps both slices.
+func (r *Reader) Open(ctx context.Context, sources []cell.Source, policy *cell.Policy, now cell.Instant, graves []Grave) {
+	r.hidden.known, r.hidden.all.rows, r.hidden.current.rows, r.hidden.longest.rows = graves, 0, 0, 0
 	r.ctx, r.sources, r.policy, r.now = ctx, sources, policy, now
 	r.stats, r.err, r.parentKey = Stats{}, nil, r.parentKey[:0]
 	if len(sources) > len(r.access) {
@@ -125,11 +128,13 @@ func (r *Reader) getElement(key cell.Key) (*cell.Row, error) {
 	return nil, r.err
 }
 
-// DropHidden removes from row, which is about to be written under key, the
-// cells that stored data already hides.
+// DropHidden removes from row, a version of key from elsewhere, what the
+// sources hide. It is not for a Reader that scans.
 func (r *Reader) DropHidden(key cell.Key, row *cell.Row) error {
 	if row.IsElement() {
-		r.loadParent(row.RowKey(key))
+		if rowKey := row.RowKey(key); !rowKey.Equal(r.parentKey) {
+			r.loadParent(rowKey)
+		}
 		row.CoverElement(&r.parent)
 	}
 	r.row.Reset()

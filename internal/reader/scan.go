@@ -21,24 +21,36 @@ type scan struct {
 	visited, covered int
 	looksLive        bool // some version of the current row is live
 	parentPartial    bool // Reader.parent lacks what the filters skipped
-	graveyard        Graveyard
 }
-
-// Graveyard is the stretch of a scan in which it met rows that Stats.Hidden
-// counts. First and Last are inclusive.
-type Graveyard struct{ First, Last cell.Key }
 
 // Scan starts a walk over the keys in [lower, upper), in place of any other.
 func (r *Reader) Scan(lower, upper cell.Key, reverse bool) {
 	r.endScan()
-	if !lower.Before(upper) {
-		return
-	}
+	r.hidden.endStretch()
 	s := &r.scan
 	s.lower, s.upper, s.reverse = append(s.lower[:0], lower...), append(s.upper[:0], upper...), reverse
+	r.startScan()
+}
+
+// resumePast moves the scan to the far side of a range that it is in.
+func (r *Reader) resumePast(passed Range) {
+	r.endScan()
+	if s := &r.scan; s.reverse {
+		s.upper = append(s.upper[:0], passed.Start...)
+	} else {
+		s.lower = append(s.lower[:0], passed.End...)
+	}
+	r.startScan()
+}
+
+func (r *Reader) startScan() {
+	s := &r.scan
+	if !s.lower.Before(s.upper) {
+		return
+	}
 	s.concerned, s.withSpans = s.concerned[:0], s.withSpans[:0]
 	for i, source := range r.sources {
-		if cell.Concerns(source, lower, upper) {
+		if cell.Concerns(source, s.lower, s.upper) {
 			s.concerned = append(s.concerned, i)
 			if source.Summary().HasSpans {
 				s.withSpans = append(s.withSpans, i)
@@ -46,7 +58,7 @@ func (r *Reader) Scan(lower, upper cell.Key, reverse bool) {
 		}
 	}
 	r.parentKey = r.parentKey[:0]
-	s.merger.Start(r.sources, s.concerned, cell.Selection{Lower: s.lower, Upper: s.upper, Filter: cell.LiveAt(r.now)}, reverse)
+	s.merger.Start(r.sources, s.concerned, cell.Selection{Lower: s.lower, Upper: s.upper, Filter: cell.LiveAt(r.now)}, s.reverse)
 }
 
 func (r *Reader) endScan() {
@@ -79,9 +91,6 @@ func (r *Reader) Row() *cell.Row { return &r.row }
 // Err returns the failure that ended a scan, if any.
 func (r *Reader) Err() error { return r.err }
 
-// Graveyard returns where the hidden rows lay, if Stats counts any.
-func (r *Reader) Graveyard() Graveyard { return r.scan.graveyard }
-
 // resolve sets r.row to the live cells under key, and reports whether it has any.
 func (r *Reader) resolve(key cell.Key) bool {
 	s := &r.scan
@@ -98,10 +107,11 @@ func (r *Reader) resolve(key cell.Key) bool {
 	}
 	if r.keepLive() {
 		s.covered = 0
+		r.hidden.endStretch()
 		return true
 	}
 	if s.looksLive {
-		r.noteHidden(key)
+		r.stepOver(key)
 	}
 	return false
 }
@@ -159,14 +169,4 @@ func (r *Reader) findParent(rowKey cell.Key) {
 		}
 	}
 	s.parentPartial = false
-}
-
-func (r *Reader) noteHidden(key cell.Key) {
-	g := &r.scan.graveyard
-	if r.stats.Hidden++; r.stats.Hidden == 1 || key.Before(g.First) {
-		g.First = append(g.First[:0], key...)
-	}
-	if r.stats.Hidden == 1 || g.Last.Before(key) {
-		g.Last = append(g.Last[:0], key...)
-	}
 }

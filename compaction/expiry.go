@@ -1,0 +1,187 @@
+package compaction
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cell"
+)
+
+// expiry keeps rows that die together in the same files, so that most dead data
+// is unlinked and never rewritten. It merges only to keep the number of runs
+// down, and rewrites only a file that would otherwise hold dead data for long.
+type expiry struct {
+	tiers // for rows that never expire, and for tiny runs
+}
+
+const (
+	// A window of expiry is at most this part of its rows' lifespan. Each waits
+	// for its last row, so about half as much of the table is dead at any time.
+	windowsPerLife = 10
+
+	// maxMortalRuns bounds what a read consults. Below it, merging runs that
+	// will die anyway is wasted work.
+	maxMortalRuns = 24
+
+	// A flush is divided into at most this many runs, and none under a tiny part
+	// of a full flush.
+	maxCuts      = 20
+	tinyPerFlush = 128
+
+	// A file is rewritten when this share of it is dead, or this share is dead
+	// or hidden; or when it has been left alone for long, and this share is.
+	deadLimit    = 0.2
+	wasteLimit   = 0.35
+	residueLimit = 0.01
+	residueAge   = 24 * time.Hour
+
+	// blockerPatience is how long a tombstone waits, per flush's worth of data
+	// that must be rewritten to be rid of it. Others gather meanwhile.
+	blockerPatience = 10 * time.Minute
+)
+
+func newExpiry(o *Options) Strategy { return &expiry{defaultTiers(o)} }
+
+func (e *expiry) Pick(table *Table) *Task {
+	return firstTask(table, (*Table).Expired, e.mergeTiers, e.mergeWindow, reclaim, unblock)
+}
+
+// Cuts ends a run where its window does, if it is large enough by then.
+func (e *expiry) Cuts(t *Table, deaths cell.Timeline, totalBytes int64) (cuts []cell.Instant) {
+	_, dead := deaths.Through(t.Now)
+	least := max((totalBytes-dead)/maxCuts, t.FlushSize/tinyPerFlush)
+	var opened cell.Instant
+	var size int64
+	for i, step := range deaths {
+		if size == 0 {
+			opened = step.First
+		}
+		size += step.Bytes
+		if windowEnd := opened + (opened-t.Now)/windowsPerLife; size >= least &&
+			(i+1 == len(deaths) || deaths[i+1].Last > max(windowEnd, t.Now)) {
+			cuts, size = append(cuts, max(step.Last, t.Now)), 0
+		}
+	}
+	return cuts
+}
+
+// mortalRun is a run that will be gone by itself at end: by expiry or, if
+// nothing in it is live, by the end of its grace.
+type mortalRun struct {
+	*Run
+	born, end cell.Instant
+	dead      bool
+}
+
+func classify(t *Table) (tiered []*Run, mortal []mortalRun) {
+	for _, run := range Runs(t.Files) {
+		m := mortalRun{Run: run, end: greatest(run, func(f *File) cell.Instant { return f.LiveUntil })}
+		if m.end == cell.Never || run.Size < t.FlushSize/tinyPerFlush/2 {
+			tiered = append(tiered, run)
+			continue
+		}
+		m.born = greatest(run, func(f *File) cell.Instant { return f.Dates.Last() })
+		if m.dead = m.end <= t.Now; m.dead {
+			m.end = t.Policy.GraceEnd(m.born)
+		}
+		mortal = append(mortal, m)
+	}
+	return tiered, mortal
+}
+
+func (e *expiry) mergeTiers(t *Table) *Task {
+	tiered, _ := classify(t)
+	tiers := e.tiers
+	tiers.smallSize = t.FlushSize / tinyPerFlush
+	return tiers.merge(tiered)
+}
+
+// mergeWindow returns, when there are too many runs, the merge within one
+// window that saves the most run-seconds per byte. If every run has a window to
+// itself, the windows widen.
+func (e *expiry) mergeWindow(t *Table) *Task {
+	_, runs := classify(t)
+	if len(runs) <= maxMortalRuns {
+		return nil
+	}
+	slices.SortStableFunc(runs, func(a, b mortalRun) int { return cmp.Compare(a.end, b.end) })
+	for width := 1.0 / windowsPerLife; ; width *= 2 {
+		var best []*Run
+		bestScore := 0.0
+		for i, first := range runs {
+			lifespan := float64(max(first.end-first.born, 1))
+			var window []*Run
+			for _, run := range runs[i:] {
+				if run.dead == first.dead && float64(run.end-first.end) <= width*lifespan {
+					window = append(window, run.Run)
+				}
+			}
+			window = bySize(window)[:min(len(window), e.maxRuns)]
+			remaining, size := max(float64(first.end-t.Now), lifespan/windowsPerLife), window[0].Size
+			for count := 2; count <= len(window); count++ {
+				size += window[count-1].Size
+				if score := float64(count-1) * remaining / float64(size); score > bestScore {
+					best, bestScore = window[:count], score
+				}
+			}
+		}
+		if best != nil {
+			return MergeRuns(best, "same expiry window")
+		}
+	}
+}
+
+// reclaim rewrites the files of one run that waste too much space.
+func reclaim(t *Table) *Task {
+	var size, dead float64
+	for _, f := range t.Files {
+		size, dead = size+float64(f.Size), dead+float64(f.Size)*t.DeadShare(f)
+	}
+	// Waiting for a file to die is free only while the table can afford it.
+	impatient := dead > deadLimit*size
+	wasteful := t.Where(func(f *File) bool {
+		dead := t.DeadShare(f)
+		waste := dead + (1-dead)*f.Hidden
+		if left, age := endOf(t, f)-t.Now, t.Now-f.Dates.First(); left > 0 && left <= age/4 && (!impatient || left <= lastMoment) {
+			return false
+		}
+		return dead >= deadLimit || waste >= wasteLimit || waste >= residueLimit && t.Now >= f.Created.Add(residueAge)
+	})
+	if len(wasteful) == 0 {
+		return nil
+	}
+	files := Runs(wasteful)[0].Files
+	hidden := slices.ContainsFunc(files, func(f *File) bool { return f.Hidden > 0 })
+	return &Task{Files: files, Split: true, DropHidden: hidden, Reason: "dead or overwritten data"}
+}
+
+// lastMoment is a wait, in milliseconds, that is never worth a rewrite.
+const lastMoment = 5000
+
+// endOf returns when Table.Expired will next deal with f.
+func endOf(t *Table, f *File) cell.Instant {
+	if f.LiveUntil > t.Now {
+		return f.LiveUntil
+	}
+	return f.PurgeableAt(t.Policy)
+}
+
+// unblock merges tombstones that are past their grace with the older data that
+// keeps them on disk: at once if that is little, and otherwise after a while.
+func unblock(t *Table) *Task {
+	for _, f := range t.Files {
+		if len(f.Blockers) == 0 {
+			continue
+		}
+		blockers := t.Blockers(f)
+		var wait time.Duration
+		if size := sizeOf(blockers) + f.Size - f.Unpurged; size > max(t.FlushSize, 4*f.Unpurged) {
+			wait = min(time.Duration(size/t.FlushSize)*blockerPatience, residueAge)
+		}
+		if t.Now >= f.Created.Add(wait) {
+			return &Task{Files: append(blockers, f), Split: true, Reason: "tombstones held by older data"}
+		}
+	}
+	return nil
+}

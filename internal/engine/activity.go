@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/compaction"
+)
+
+// ErrStopped ends a compaction that was stopped before it was done.
+var ErrStopped = errors.New("the compaction was stopped")
+
+// urgency says what a compaction gives way to.
+type urgency int
+
+const (
+	routine   urgency = iota // to the throttle, and to other work on its table
+	pressing                 // to other work on its table
+	requested                // to the throttle
+	deadline                 // to nothing
+)
+
+// Activity is a compaction in progress.
+type Activity struct {
+	Table   TableID
+	ID      uint64 // unique while the store is open
+	Reason  string
+	Started cell.Instant
+
+	// Done and Total are bytes of input, before compression.
+	Done, Total int64
+}
+
+type activity struct {
+	Activity
+	done    atomic.Int64
+	stopped atomic.Bool
+}
+
+// Activities returns the compactions in progress.
+func (s *Store) Activities() (activities []Activity) {
+	for _, t := range s.allTables() {
+		if a := t.activity.Load(); a != nil {
+			described := a.Activity
+			described.Done = a.done.Load()
+			activities = append(activities, described)
+		}
+	}
+	return activities
+}
+
+// StopCompactions stops the compactions in progress, except those that keep a
+// purge_within deadline. An automatic one starts over when it is next picked.
+func (s *Store) StopCompactions() {
+	for _, t := range s.allTables() {
+		if a := t.activity.Load(); a != nil {
+			a.stopped.Store(true)
+		}
+	}
+}
+
+// seize takes compactMu, ahead of any automatic compaction.
+func (t *Table) seize() {
+	t.waiting.Add(1)
+	defer t.waiting.Add(-1)
+	t.compactMu.Lock()
+}
+
+// yieldTime is how long a compaction steps aside while there are requests. Go
+// looks at the network only when a processor idles, so merely yielding would
+// leave clients waiting for up to 10 ms.
+const yieldTime = 20 * time.Microsecond
+
+// startActivity lists j as in progress, and returns its compaction.Job.Pace.
+func (t *Table) startActivity(ctx context.Context, j job, inputs []*file) func(done int64) error {
+	s := t.store
+	a := &activity{Activity: Activity{Table: t.id, ID: s.lastActivity.Add(1), Reason: j.Reason, Started: s.planningTime()}}
+	for _, f := range inputs {
+		a.Total += f.Bytes
+	}
+	t.activity.Store(a)
+
+	var earliest time.Time // the throttle allows what is done so far no sooner
+	return func(done int64) error {
+		step := done - a.done.Swap(done)
+		switch {
+		case s.Table(t.id) == nil:
+			return ErrDropped
+		case j.urgency < requested && (t.waiting.Load() > 0 || !t.AutoCompaction()), j.urgency < deadline && a.stopped.Load():
+			return ErrStopped
+		case j.urgency == pressing || j.urgency == deadline:
+			return nil
+		}
+		var pause time.Duration
+		if s.requested.Swap(false) && !s.options.Foreground {
+			pause = yieldTime
+		}
+		if limit := s.Settings().Throughput; limit > 0 {
+			now := time.Now()
+			if earliest.Before(now.Add(-throttleCredit)) {
+				earliest = now.Add(-throttleCredit)
+			}
+			earliest = earliest.Add(time.Duration(float64(step) / float64(limit) * float64(time.Second)))
+			pause = max(pause, earliest.Sub(now))
+		}
+		return sleep(ctx, pause)
+	}
+}
+
+// throttleCredit is how much unused throughput a compaction can catch up on.
+const throttleCredit = 50 * time.Millisecond
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return nil
+	}
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Compaction is a finished compaction.
+type Compaction struct {
+	Table    TableID      `json:"table"`
+	Sequence uint64       `json:"sequence"` // counts all the store's compactions
+	At       cell.Instant `json:"at"`
+	Reason   string       `json:"reason"`
+
+	FilesIn  int   `json:"files_in"`
+	FilesOut int   `json:"files_out"`
+	BytesIn  int64 `json:"bytes_in"`
+	BytesOut int64 `json:"bytes_out"`
+	Expired  int64 `json:"expired,omitempty"`
+	Shadowed int64 `json:"shadowed,omitempty"`
+	Purged   int64 `json:"purged,omitempty"`
+}
+
+// historyLength is how many compactions the manifest remembers.
+const historyLength = 100
+
+func newCompaction(t *Table, reason string, at cell.Instant, r *compaction.Report) Compaction {
+	return Compaction{
+		Table: t.id, At: at, Reason: reason,
+		FilesIn: r.FilesIn, FilesOut: r.FilesOut, BytesIn: r.BytesIn, BytesOut: r.BytesOut,
+		Expired: r.Expired, Shadowed: r.Shadowed, Purged: r.Purged.Tombstones(),
+	}
+}
+
+// History returns the latest compactions, oldest first. The caller must not
+// change them.
+func (s *Store) History() []Compaction { return s.manifest.Load().History }

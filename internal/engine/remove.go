@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"context"
+	"math"
+)
+
+// Truncate durably removes all the table's data.
+func (t *Table) Truncate(ctx context.Context) error {
+	return t.store.perform(ctx, func(context.Context) error { return t.truncate() })
+}
+
+func (t *Table) truncate() error {
+	s := t.store
+	t.seize()
+	defer t.compactMu.Unlock()
+	s.flushMu.Lock()
+	defer s.flushMu.Unlock()
+	if t.dropped {
+		return ErrDropped
+	}
+	next, err := s.freeze([]*Table{t})
+	if err != nil {
+		return err
+	}
+	defer s.memory.announce(nil)
+	return s.commit(change{table: t, removed: t.currentFiles(), flushed: next})
+}
+
+// drop releases a table that the catalog no longer lists.
+func (t *Table) drop() {
+	s := t.store
+	t.seize()
+	defer t.compactMu.Unlock()
+	s.flushMu.Lock()
+	defer s.flushMu.Unlock()
+
+	s.commitMu.Lock()
+	s.manifestMu.Lock()
+	t.freeze()
+	t.mu.Lock()
+	t.dropped = true
+	t.mu.Unlock()
+	s.commitMu.Unlock()
+	t.commit(change{removed: t.version.files, flushed: math.MaxUint64})
+	s.manifestMu.Unlock()
+	s.memory.announce(nil)
+
+	// No sweep will come for the table's records, so they leave the log next.
+	if t.config.Load().PurgeWithin > 0 {
+		raise(&s.overdueSegment, t.lastSegment)
+	}
+}

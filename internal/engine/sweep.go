@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/compaction"
+)
+
+// A table with PurgeWithin spends that time as follows: half on the grace of
+// its tombstones, a quarter waiting for the next sweep, and a quarter for the
+// sweep to finish.
+const (
+	gracePart = 2
+	sweepPart = 4
+)
+
+// sweeper is the state of a table's sweeps. Table.compactMu guards all but last.
+type sweeper struct {
+	last atomic.Int64 // a cell.Instant
+
+	// No two files with serials up to disjoint share a key.
+	disjoint uint64
+}
+
+// sweepInterval returns how often the store must look for sweeps that are due.
+func (s *Store) sweepInterval() time.Duration {
+	interval := tick
+	for _, t := range *s.tables.Load() {
+		if within := t.config.Load().PurgeWithin; within > 0 {
+			interval = min(interval, within/sweepPart/2)
+		}
+	}
+	return interval
+}
+
+func (s *Store) sweepAllDue(ctx context.Context) (failure error) {
+	s.sweepMu.Lock()
+	defer s.sweepMu.Unlock()
+	for _, t := range s.allTables() {
+		within, now := t.config.Load().PurgeWithin, s.planningTime()
+		if within == 0 || now < cell.Instant(t.sweeper.last.Load()).Add(within/sweepPart) {
+			continue
+		}
+		if err := t.sweep(ctx); err == nil {
+			t.sweeper.last.Store(int64(now))
+		} else if !errors.Is(err, ErrDropped) {
+			failure = errors.Join(failure, err)
+		}
+	}
+	return failure
+}
+
+// sweep leaves no file of the store with a value of the table that has expired
+// or been overwritten, or with a tombstone that is past its grace.
+func (t *Table) sweep(ctx context.Context) error {
+	if err := t.eraseFromLog(ctx); err != nil {
+		return err
+	}
+	t.seize()
+	defer t.compactMu.Unlock()
+	files := t.currentFiles()
+	j := job{urgency: deadline, Task: compaction.Task{Split: true, Reason: "purge_within"}}
+	var err error
+	if j.inputs, err = t.filesToSweep(ctx, files); err != nil {
+		return err
+	}
+	// Tombstones that hide something stay, and name it for the next round.
+	for len(j.inputs) > 0 {
+		added, _, err := t.compact(ctx, j)
+		if err != nil {
+			return err
+		}
+		blocked := slices.DeleteFunc(added, func(f *file) bool { return len(f.Blockers) == 0 })
+		j.inputs = slices.DeleteFunc(slices.Clone(t.currentFiles()), func(f *file) bool {
+			return !slices.ContainsFunc(blocked, func(b *file) bool { return b == f || slices.Contains(b.Blockers, f.Number) })
+		})
+	}
+	if len(files) > 0 {
+		t.sweeper.disjoint = files[len(files)-1].serial
+	}
+	return nil
+}
+
+// eraseFromLog flushes whatever keeps the table's records in the commit log.
+func (t *Table) eraseFromLog(ctx context.Context) error {
+	t.mu.Lock()
+	last := t.lastSegment
+	t.mu.Unlock()
+	raise(&t.store.overdueSegment, last)
+	return t.store.flushDue(ctx, false)
+}
+
+func (t *Table) filesToSweep(ctx context.Context, files []*file) ([]*file, error) {
+	policy, now := t.Policy(), t.store.Now()
+	dirty := map[*file]bool{}
+	for i, f := range files {
+		tombstones := f.Census.Tombstones()+f.Census.ExpiredMarkers > 0
+		dirty[f] = dirty[f] || f.Expiries.First() <= now || f.DroppedColumns < len(policy.Dropped) ||
+			tombstones && policy.PastGrace(f.Dates.First(), now)
+		if f.serial <= t.sweeper.disjoint {
+			continue
+		}
+		sharing, err := compaction.SharingKeys(ctx, f.reader, sourcesOf(files[:i]))
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range sharing {
+			dirty[f], dirty[files[other]] = true, true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return !dirty[f] }), nil
+}
+
+func raise(value *atomic.Uint64, least uint64) {
+	for known := value.Load(); known < least && !value.CompareAndSwap(known, least); {
+		known = value.Load()
+	}
+}

@@ -1,0 +1,100 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+)
+
+// action is one statement and its effect on the model.
+type action struct {
+	cql    string
+	effect func()
+
+	// again is a statement with the same effect whether or not cql took place.
+	again string
+}
+
+// step plans a few random actions, and hands each to run.
+func (w *world) step(run func(action)) {
+	index := pick(w.random, 0, 0, 0, 1, 2)
+	// A power cut may replace the model, so the table is looked up each time.
+	t := func() *table { return w.tables[index] }
+	call := func(procedure string) string { return fmt.Sprintf("CALL %s(tables = ['ks.%s'])", procedure, t().name) }
+
+	switch choice := w.random.IntN(200); {
+	case choice < 100:
+		run(w.planWrite(t, w.random.IntN(partitions), w.random.IntN(firsts*seconds), nil))
+	case choice < 112:
+		w.writeNeighbors(t, run)
+	case choice < 150:
+		w.check(t().randomRead(w.random))
+	case choice < 170:
+		run(w.planAdvance(pick(w.random, time.Millisecond, 999*time.Millisecond, time.Second, 5*time.Second, 30*time.Second, 20*time.Minute)))
+	case choice < 186:
+		run(action{cql: call("flush"), effect: func() { t().source++ }})
+		w.checkCounts(t(), true)
+	case choice < 190:
+		run(action{cql: call("compact"), effect: func() {
+			t().stored.compact(t().source, w.now, t().grace)
+			t().source++
+		}})
+		w.checkCounts(t(), true)
+	case choice < 191:
+		run(action{cql: "TRUNCATE " + t().name, effect: func() { t().history, t().stored = facts{}, facts{} }})
+	case choice < 194:
+		w.trace = append(w.trace, "-- restart")
+		w.must(w.store.Close())
+		w.open()
+		for _, t := range w.tables {
+			if w.statistics(t).MemtableCells == 0 {
+				t.source++ // closing has flushed it
+			}
+		}
+	default:
+		w.check(t().readAll())
+		w.checkCounts(t(), false)
+	}
+}
+
+// writeNeighbors writes adjacent rows alike, so that whole blocks die together.
+func (w *world) writeNeighbors(t func() *table, run func(action)) {
+	partition, start, ttl := w.random.IntN(partitions), w.random.IntN(firsts*seconds), pick(w.random, 0, 1, 10)
+	deleting := w.random.IntN(4) == 0
+	for row := start; row < min(start+30, firsts*seconds); row++ {
+		run(w.planWrite(t, partition, row, func(s *write, first, second int) {
+			if s.fixedTTL = &ttl; deleting {
+				s.deleteRow(first, second)
+			} else {
+				s.insert(first, second)
+			}
+		}))
+	}
+}
+
+func (w *world) planWrite(t func() *table, partition, row int, generate func(s *write, first, second int)) action {
+	stamp := max(w.now*1000, w.lastStamp+1)
+	s := &write{Rand: w.random, table: t(), partition: partition, now: w.now, timestamp: stamp}
+	switch w.random.IntN(6) {
+	case 0: // late
+		s.timestamp -= w.random.Int64N(1 << w.random.IntN(28))
+	case 1: // a tie, or nearly
+		if rivals := t().history[place{partition, rowPoint(row/seconds, row%seconds)}]; len(rivals) > 0 {
+			s.timestamp = pick(w.random, rivals...).timestamp + pick(w.random, int64(0), 0, 0, 1, -1)
+		}
+	}
+	s.timestamp = max(s.timestamp, t().history.purgeableThrough(partition, w.now, t().grace)+2)
+	if generate == nil {
+		generate = (*write).generate
+	}
+	generate(s, row/seconds, row%seconds)
+	return action{cql: s.cql(s.timestamp != stamp), again: s.cql(true), effect: func() {
+		w.lastStamp = stamp
+		for _, apply := range s.apply {
+			apply(t())
+		}
+	}}
+}
+
+func (w *world) planAdvance(d time.Duration) action {
+	return action{cql: fmt.Sprintf("ADVANCE CLOCK %dms", d.Milliseconds()), effect: func() { w.now += d.Milliseconds() }}
+}
