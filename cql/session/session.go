@@ -36,6 +36,11 @@ type Request struct {
 	// Keyspace resolves table names that give none.
 	Keyspace string
 
+	// Role is who runs the statement, which the caller has authenticated. Empty
+	// means the store's owner, who may do anything. A remote session ignores
+	// it, and runs as the role that it logged in as.
+	Role string
+
 	// Values fill the bind markers: in order, or by Names if it is not nil.
 	Values []Value
 	Names  []string
