@@ -26,4 +26,4 @@ func Keyspace(store *engine.Store) *schema.Keyspace {
 	return schema.NewVirtualKeyspace(KeyspaceName, Clock.table(store), Statistics.table(store))
 }
 
-var procedures = []*Procedure{&Compact.Procedure, &Flush.Procedure, &Measure.Procedure}
+var procedures = []*Procedure{&Compact.Procedure, &Flush.Procedure, &Measure.Procedure, &Settle.Procedure}
