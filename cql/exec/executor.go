@@ -45,6 +45,9 @@ type execution struct {
 	req *session.Request
 	res *session.Result
 
+	// receipt is that of the statement's write, if it has one.
+	receipt engine.Receipt
+
 	shape  cql.Shape
 	env    expr.Env
 	reads  query.Runner
@@ -87,17 +90,32 @@ func (x *Executor) Prepare(ctx context.Context, req *session.Request) (*session.
 
 // Execute runs a statement, and puts one page of its answer in res.
 func (x *Executor) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
-	res.Reset()
-	e := x.executions.Get().(*execution)
-	e.req, e.res = req, res
-	err := e.execute(ctx)
-	e.env.Reset()
-	x.executions.Put(e)
+	receipt, err := x.Submit(ctx, req, res)
 	if err != nil {
+		return err
+	}
+	if err := receipt.Wait(); err != nil {
 		res.Reset()
 		return classify(err)
 	}
 	return nil
+}
+
+// Submit is Execute without the wait for the disk. The caller must not report
+// res before the receipt's Wait has succeeded.
+func (x *Executor) Submit(ctx context.Context, req *session.Request, res *session.Result) (engine.Receipt, error) {
+	res.Reset()
+	e := x.executions.Get().(*execution)
+	e.req, e.res, e.receipt = req, res, engine.Receipt{}
+	err := e.execute(ctx)
+	receipt := e.receipt
+	e.env.Reset()
+	x.executions.Put(e)
+	if err != nil {
+		res.Reset()
+		return engine.Receipt{}, classify(err)
+	}
+	return receipt, nil
 }
 
 func (x *Executor) admit(ctx context.Context) error {

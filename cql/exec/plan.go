@@ -101,5 +101,7 @@ func (e *execution) runWrite(ctx context.Context, write *modify.Plan) error {
 	if e.req.HasTimestamp && !e.testClock {
 		clientTimestamp = &e.req.Timestamp
 	}
-	return e.writes.Run(ctx, e.store, write, &e.env, clientTimestamp, e.res)
+	var err error
+	e.receipt, err = e.writes.Run(ctx, e.store, write, &e.env, clientTimestamp, e.res)
+	return err
 }

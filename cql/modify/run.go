@@ -31,14 +31,14 @@ type Runner struct {
 }
 
 // Run applies a plan. If it has conditions, their verdict goes into res. The
-// client's default timestamp may be nil.
-func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, clientTimestamp *int64, res *session.Result) (err error) {
+// client's default timestamp may be nil. The caller waits for the receipt.
+func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, clientTimestamp *int64, res *session.Result) (none engine.Receipt, err error) {
 	r.ctx, r.plan, r.env, r.counters = ctx, p, env, nil
 	if err := r.bind(store); err != nil {
-		return err
+		return none, err
 	}
 	if r.write, err = store.BeginWrite(ctx, r.partitions...); err != nil {
-		return err
+		return none, err
 	}
 	defer r.write.Close()
 	env.SetNow(r.write.Now)
@@ -56,9 +56,9 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 		err = r.applyStatements(timestamp)
 	}
 	if err != nil {
-		return err
+		return none, err
 	}
-	return r.write.Commit()
+	return r.write.Submit()
 }
 
 // enter gives the expressions of the i-th statement their inputs.
@@ -165,28 +165,33 @@ func (r *Runner) changeRows(s *statement, table *engine.Table, partition cell.Ke
 			return err
 		}
 	}
-	if s.static != nil && len(ranges) > 0 {
-		r.key = append(r.key[:0], partition...).AppendStatic()
-		r.writer.Begin(table, r.key, nil)
-		if err := r.applyAll(s.static); err != nil {
-			return err
-		}
-		r.writer.End()
-	}
-	for i := 0; i < len(ranges) && (s.regular != nil || s.marksRow); i++ {
-		r.key = ranges[i].AppendStart(r.key[:0], partition)
-		if s.reads != nil {
-			if _, err := r.cursor.Get(r.key); err != nil {
+	// As in Cassandra, static columns change once for each row named.
+	for i := range ranges {
+		if s.static != nil {
+			r.key = append(r.key[:0], partition...).AppendStatic()
+			r.writer.Begin(table, r.key, nil)
+			if err := r.applyAll(s.static); err != nil {
 				return err
 			}
 		}
-		if r.writer.Begin(table, r.key, ranges[i].Spelling); s.marksRow {
-			r.writer.Mark()
+		if s.regular != nil || s.marksRow {
+			if err := r.changeRow(s, table, partition, &ranges[i]); err != nil {
+				return err
+			}
 		}
-		if err := r.applyAll(s.regular); err != nil {
-			return err
-		}
-		r.writer.End()
 	}
 	return nil
+}
+
+func (r *Runner) changeRow(s *statement, table *engine.Table, partition cell.Key, row *where.Range) error {
+	r.key = row.AppendStart(r.key[:0], partition)
+	if s.reads != nil {
+		if _, err := r.cursor.Get(r.key); err != nil {
+			return err
+		}
+	}
+	if r.writer.Begin(table, r.key, row.Spelling); s.marksRow {
+		r.writer.Mark()
+	}
+	return r.applyAll(s.regular)
 }
