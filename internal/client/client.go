@@ -7,7 +7,8 @@
 // the request's keyspace.
 //
 // When a connection breaks, its requests fail and are not sent again, as they
-// may have run; the next request opens a new one.
+// may have run; the next request opens a new one. Only those that a Mayfly
+// server says it has not run, as it shuts down, are sent again.
 package client
 
 import (
@@ -23,6 +24,9 @@ import (
 
 // ErrClosed is the error of a request on a closed Session.
 var ErrClosed = errors.New("the session is closed")
+
+// errNotRun is the error of a request that met [protocol.Farewell].
+var errNotRun = errors.New("the server shut down before it ran the request")
 
 // DialFunc opens a connection to the server.
 type DialFunc func(context.Context) (net.Conn, error)
@@ -40,6 +44,10 @@ func Dialer(network, address string, config *tls.Config) DialFunc {
 // Options configure a Session. Only Dial is required.
 type Options struct {
 	Dial DialFunc
+
+	// Redial tries again when the server hangs up during the handshake, for as
+	// long as Dial succeeds.
+	Redial bool
 
 	// User and Password are sent if the server asks for them.
 	User, Password string

@@ -6,6 +6,7 @@ import (
 	"net"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/internal/protocol"
@@ -194,7 +195,12 @@ func (c *conn) writeLoop() {
 			continue
 		}
 		if err := c.writer.WriteFrames(frames); err != nil {
-			c.fail(fmt.Errorf("write to the server: %w", err))
+			// The server's last frames, which readLoop may not have reached, say more.
+			select {
+			case <-c.alive.Done():
+			case <-time.After(time.Second):
+				c.fail(fmt.Errorf("write to the server: %w", err))
+			}
 			return
 		}
 	}
@@ -234,7 +240,11 @@ func (c *conn) deliver(frame *protocol.Frame) error {
 	case state == abandoned:
 		c.release(s)
 	case frame.Opcode == protocol.OpError: // about the connection as a whole
-		return decode(frame, &protocol.Error{})
+		err := decode(frame, &protocol.Error{})
+		if err.Error() == protocol.Farewell.Err.Message {
+			return errNotRun
+		}
+		return err
 	default:
 		return cqlerr.Protocol.Errorf("The server answered on stream %d, which has no request", frame.Stream)
 	}

@@ -2,7 +2,9 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/session"
@@ -10,18 +12,25 @@ import (
 	"github.com/mayfly-db/mayfly/internal/protocol"
 )
 
+const redialPause = 10 * time.Millisecond
+
 // connect returns a connection that has logged in and chosen keyspace, if any.
 func connect(ctx context.Context, options *Options, keyspace string) (*conn, error) {
-	socket, err := options.Dial(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("connect: %w", err)
-	}
-	c := newConn(socket, options.Version)
-	if err := c.handshake(ctx, options, keyspace); err != nil {
+	for {
+		socket, err := options.Dial(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("connect: %w", err)
+		}
+		c := newConn(socket, options.Version)
+		if err = c.handshake(ctx, options, keyspace); err == nil {
+			return c, nil
+		}
 		c.fail(err)
-		return nil, err
+		if !options.Redial || ctx.Err() != nil || errors.As(err, new(*cqlerr.Error)) {
+			return nil, err
+		}
+		time.Sleep(redialPause)
 	}
-	return c, nil
 }
 
 func (c *conn) handshake(ctx context.Context, options *Options, keyspace string) error {
@@ -59,6 +68,7 @@ func (c *conn) startUp(compression protocol.Compression) (protocol.Opcode, error
 	startup := protocol.Startup{Options: map[string]string{
 		protocol.OptionCQLVersion: "3.0.0",
 		protocol.OptionDriverName: "Mayfly",
+		protocol.OptionNative:     "1",
 	}}
 	if compression != protocol.NoCompression {
 		startup.Options[protocol.OptionCompression] = string(compression)

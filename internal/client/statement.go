@@ -20,6 +20,14 @@ type handle struct {
 
 // Prepare implements session.Session.
 func (s *Session) Prepare(ctx context.Context, req *session.Request) (*session.Prepared, error) {
+	for {
+		if p, err := s.prepare(ctx, req); !errors.Is(err, errNotRun) {
+			return p, err
+		}
+	}
+}
+
+func (s *Session) prepare(ctx context.Context, req *session.Request) (*session.Prepared, error) {
 	kind := kindOf(req.CQL)
 	c, err := s.connFor(ctx, kind, req.Keyspace)
 	if err != nil {
@@ -40,6 +48,14 @@ func (s *Session) Prepare(ctx context.Context, req *session.Request) (*session.P
 
 // Execute implements session.Session. A cancelled request may still run.
 func (s *Session) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
+	for {
+		if err := s.execute(ctx, req, res); !errors.Is(err, errNotRun) {
+			return err
+		}
+	}
+}
+
+func (s *Session) execute(ctx context.Context, req *session.Request, res *session.Result) error {
 	params := protocol.Params{Request: *req, Consistency: s.options.Consistency}
 	if req.Batch != nil {
 		return s.batch(ctx, params, res)

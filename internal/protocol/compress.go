@@ -45,6 +45,15 @@ func (c Compression) appendBody(dst, body []byte) []byte {
 	return dst[:len(dst)+len(snappy.Encode(dst[len(dst):cap(dst)], body))]
 }
 
+// inflatedLength returns the length that a compressed body claims at its start.
+func (c Compression) inflatedLength(start []byte) uint64 {
+	if c == LZ4 && len(start) >= 4 {
+		return uint64(binary.BigEndian.Uint32(start))
+	}
+	length, _ := binary.Uvarint(start)
+	return length
+}
+
 // inflateBody undoes appendBody, into buf if that is large enough.
 func (c Compression) inflateBody(buf, body []byte, limit int) ([]byte, error) {
 	switch {

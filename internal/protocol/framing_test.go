@@ -52,7 +52,7 @@ func (f framing) wire(t *testing.T, tokens ...[]byte) []byte {
 func TestFramesOfEverySize(t *testing.T) {
 	const overhead = headerSize + 4
 	var tokens [][]byte
-	for _, size := range []int{0, 1, 200, readBufferSize - 4, readBufferSize, maxSegment - overhead, 5, maxSegment - overhead + 1, 3 * maxSegment, 7} {
+	for _, size := range []int{0, 1, 200, SmallBody - 4, SmallBody, maxSegment - overhead, 5, maxSegment - overhead + 1, 3 * maxSegment, 7} {
 		noise := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 		tokens = append(tokens, noise, make([]byte, size))

@@ -1,5 +1,7 @@
 package protocol
 
+import "github.com/mayfly-db/mayfly/cql/cqlerr"
+
 // The keys of [Startup] and [Supported] that the protocol defines.
 const (
 	OptionCQLVersion       = "CQL_VERSION"
@@ -7,6 +9,17 @@ const (
 	OptionProtocolVersions = "PROTOCOL_VERSIONS"
 	OptionDriverName       = "DRIVER_NAME"
 )
+
+// OptionNative is a key of [Startup] that Mayfly adds and Cassandra ignores. A
+// client that sends it follows paging states even when it sets no page size, and
+// understands [Farewell].
+const OptionNative = "MAYFLY_NATIVE"
+
+// Farewell, on [EventStream], is the last frame from a server that is shutting
+// down. It makes it safe to send the unanswered requests again.
+var Farewell = &Error{Err: cqlerr.Error{
+	Code: cqlerr.Overloaded, Message: "The server has shut down, and ran none of the unanswered requests",
+}}
 
 // Options asks what a server supports.
 type Options struct{}

@@ -10,12 +10,17 @@ import (
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 )
 
-// readBufferSize is the largest body that is read without allocating.
-const readBufferSize = 32 << 10
+// SmallBody is the largest body that is read without allocating.
+const SmallBody = 32 << 10
 
 // Reader reads the frames of one connection.
 type Reader struct {
+	// Admit, if set, is told how much memory a frame needs, when that is more
+	// than SmallBody, before any is taken. It may wait, or refuse.
+	Admit func(size int) error
+
 	src         *bufio.Reader
+	segments    *segmentReader // under src, in version 5
 	limit       int
 	compression Compression
 	inflated    []byte
@@ -24,7 +29,7 @@ type Reader struct {
 // NewReader returns a Reader that refuses a body of more than limit bytes,
 // before or after decompression.
 func NewReader(src io.Reader, limit int) *Reader {
-	return &Reader{src: bufio.NewReaderSize(src, readBufferSize), limit: limit}
+	return &Reader{src: bufio.NewReaderSize(src, SmallBody), limit: limit}
 }
 
 // Start switches to what STARTUP agreed. A server calls it once it has read
@@ -32,17 +37,21 @@ func NewReader(src io.Reader, limit int) *Reader {
 // it first reads the answer, which is not in a segment.
 func (r *Reader) Start(v Version, c Compression) {
 	if v >= V5 {
-		r.src = bufio.NewReaderSize(&segmentReader{src: r.src, compression: c}, readBufferSize)
+		r.segments = &segmentReader{src: r.src, compression: c}
+		r.src = bufio.NewReaderSize(r.segments, SmallBody)
 	} else {
 		r.compression = c
 	}
 }
 
 // Buffered reports whether input has been read ahead of the last frame.
-func (r *Reader) Buffered() bool { return r.src.Buffered() > 0 }
+func (r *Reader) Buffered() bool {
+	return r.src.Buffered() > 0 || r.segments != nil && len(r.segments.unread)+r.segments.src.Buffered() > 0
+}
 
 // Read overwrites f with the next frame, whose bytes are valid until the next
-// call. It returns io.EOF if the input ends between frames.
+// call, or for good if Body is longer than SmallBody. It returns io.EOF if the
+// input ends between frames.
 //
 // No frame can be read after an error. If that is a *cqlerr.Error, f has what
 // could be read of the version and the stream, so that a server can answer.
@@ -52,18 +61,41 @@ func (r *Reader) Read(f *Frame) error {
 	if err != nil {
 		return err
 	}
+	// Version 5 compresses segments, and gives this flag no meaning.
+	compressed := flags&flagCompressed != 0 && f.Version < V5
+	if err := r.admit(length, compressed); err != nil {
+		return unexpected(err)
+	}
 	body, err := r.readBody(length)
 	if err != nil {
 		return unexpected(err)
 	}
-	// Version 5 compresses segments, and gives this flag no meaning.
-	if flags&flagCompressed != 0 && f.Version < V5 {
-		if r.inflated, err = r.compression.inflateBody(Recycle(r.inflated), body, r.limit); err != nil {
+	if compressed {
+		if body, err = r.compression.inflateBody(r.inflated[:0], body, r.limit); err != nil {
 			return err
 		}
-		body = r.inflated
+		if cap(body) <= SmallBody {
+			r.inflated = body
+		}
 	}
 	return f.splitBody(flags, body)
+}
+
+func (r *Reader) admit(size int, compressed bool) error {
+	if r.Admit == nil {
+		return nil
+	}
+	if compressed {
+		start, err := r.src.Peek(min(size, binary.MaxVarintLen64))
+		if err != nil {
+			return err
+		}
+		size += int(min(r.compression.inflatedLength(start), uint64(r.limit)))
+	}
+	if size <= SmallBody {
+		return nil
+	}
+	return r.Admit(size)
 }
 
 func (r *Reader) readHeader(f *Frame) (flags byte, length int, err error) {
@@ -90,8 +122,13 @@ func (r *Reader) readHeader(f *Frame) (flags byte, length int, err error) {
 }
 
 func (r *Reader) readBody(length int) ([]byte, error) {
-	if length <= readBufferSize {
+	if length <= SmallBody {
 		return r.next(length)
+	}
+	if r.Admit != nil {
+		body := make([]byte, length)
+		_, err := io.ReadFull(r.src, body)
+		return body, err
 	}
 	// Memory grows with the bytes that arrive, not with the length claimed.
 	var body bytes.Buffer

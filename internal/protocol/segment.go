@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"bufio"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -90,7 +91,7 @@ func appendSegment(dst, payload []byte, selfContained bool, c Compression) []byt
 // segmentReader yields the checked payloads of segments as one stream. Frames
 // give their own lengths, so it has no use for the self-contained bit.
 type segmentReader struct {
-	src         io.Reader
+	src         *bufio.Reader
 	compression Compression
 
 	header            [8]byte

@@ -1,6 +1,9 @@
 package protocol
 
-import "io"
+import (
+	"io"
+	"sync"
+)
 
 const (
 	// maxIdleBuffer is the largest buffer that is kept for the next message.
@@ -23,8 +26,10 @@ type Writer struct {
 	dst         io.Writer
 	segmented   bool
 	compression Compression
-	wire        []byte
 }
+
+// wires are shared, so that an idle connection holds no buffer.
+var wires = sync.Pool{New: func() any { return new([]byte) }}
 
 // NewWriter returns a Writer that leaves frames as they are until Start.
 func NewWriter(dst io.Writer) *Writer { return &Writer{dst: dst} }
@@ -37,16 +42,19 @@ func (w *Writer) Start(v Version, c Compression) {
 
 // WriteFrames sends whole frames made by [AppendFrame], in one write.
 func (w *Writer) WriteFrames(frames []byte) error {
-	switch {
-	case w.segmented:
-		w.wire = appendSegments(w.wire, frames, w.compression)
-		frames = w.wire
-	case w.compression != NoCompression:
-		w.wire = appendCompressedFrames(w.wire, frames, w.compression)
-		frames = w.wire
+	if !w.segmented && w.compression == NoCompression {
+		_, err := w.dst.Write(frames)
+		return err
 	}
-	_, err := w.dst.Write(frames)
-	w.wire = Recycle(w.wire)
+	wire := wires.Get().(*[]byte)
+	if w.segmented {
+		*wire = appendSegments(*wire, frames, w.compression)
+	} else {
+		*wire = appendCompressedFrames(*wire, frames, w.compression)
+	}
+	_, err := w.dst.Write(*wire)
+	*wire = Recycle(*wire)
+	wires.Put(wire)
 	return err
 }
 
