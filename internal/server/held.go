@@ -1,0 +1,62 @@
+package server
+
+import (
+	"sync"
+
+	"github.com/mayfly-db/mayfly/internal/engine"
+	"github.com/mayfly-db/mayfly/internal/protocol"
+)
+
+// heldAnswer is the answer to a write that is not yet durable.
+type heldAnswer struct {
+	receipt engine.Receipt
+	stream  int16
+	length  uint8
+	frame   [maxHeldFrame]byte
+}
+
+// maxHeldFrame fits the answer to a plain write, or to a condition that held.
+// A request with a longer answer waits for the disk itself.
+const maxHeldFrame = 96
+
+// heldAnswers releases a connection's answers as the commit log syncs.
+type heldAnswers struct {
+	start sync.Once
+	queue chan heldAnswer
+	ended sync.WaitGroup
+}
+
+func (c *conn) hold(receipt engine.Receipt, stream int16, frame []byte) {
+	h := &c.held
+	h.start.Do(func() {
+		h.queue = make(chan heldAnswer, maxHeldAnswers)
+		h.ended.Go(c.releaseHeld)
+	})
+	answer := heldAnswer{receipt: receipt, stream: stream, length: uint8(len(frame))}
+	copy(answer.frame[:], frame)
+	h.queue <- answer
+}
+
+func (c *conn) releaseHeld() {
+	var answer heldAnswer
+	for answer = range c.held.queue {
+		if !answer.receipt.Done() {
+			c.out.flush()
+		}
+		frame := answer.frame[:answer.length]
+		if err := answer.receipt.Wait(); err != nil {
+			frame = protocol.AppendFrame(nil, &protocol.Header{Version: c.version, Stream: answer.stream}, c.server.errorMessage(err))
+		}
+		if c.out.send(frame); len(c.held.queue) == 0 {
+			c.out.flush()
+		}
+	}
+}
+
+// stop returns once every answer is released. No request may be running.
+func (h *heldAnswers) stop() {
+	if h.queue != nil {
+		close(h.queue)
+		h.ended.Wait()
+	}
+}

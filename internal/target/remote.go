@@ -1,0 +1,60 @@
+package target
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/internal/client"
+)
+
+// Remote says how to reach a server.
+type Remote struct {
+	Address        string // host and port
+	User, Password string
+
+	// TLS checks the server's certificate against the system's authorities, or
+	// against those in CAFile, which implies it.
+	TLS    bool
+	CAFile string
+}
+
+const connectTimeout = 15 * time.Second
+
+// Dial connects to a server and logs in.
+func Dial(ctx context.Context, remote Remote) (session.Session, error) {
+	config, err := remote.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	s, err := client.Open(ctx, client.Options{
+		Dial: client.Dialer("tcp", remote.Address, config), User: remote.User, Password: remote.Password,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", remote.Address, err)
+	}
+	return s, nil
+}
+
+func (r Remote) tlsConfig() (config *tls.Config, err error) {
+	if r.TLS || r.CAFile != "" {
+		config = new(tls.Config)
+	}
+	if r.CAFile == "" {
+		return config, nil
+	}
+	pem, err := os.ReadFile(r.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("%s holds no certificate in PEM form", r.CAFile)
+	}
+	return config, nil
+}
