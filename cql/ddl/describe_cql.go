@@ -45,13 +45,13 @@ func typeCQL(t *types.Type) string {
 
 func virtualTableCQL(table *schema.Table) string {
 	clauses := append(clusteringOrder(table), "comment = "+types.QuoteString(table.Options.Comment))
-	return forReference("Table", "table", table.String(), "VIRTUAL "+tableBody(table, table.Columns, clauses))
+	return forReference("Table", "table", table.String(), "VIRTUAL "+tableBody(table, declared(table), clauses))
 }
 
 // tableCQL with internals also gives the table's id, and replays its drops.
 func tableCQL(table *schema.Table, internals bool) string {
 	var clauses, history []string
-	columns := table.Columns
+	columns := declared(table)
 	if internals {
 		clauses = append(clauses, "ID = "+table.ID.String())
 		columns, history = replayDrops(table)
@@ -63,10 +63,26 @@ func tableCQL(table *schema.Table, internals bool) string {
 	return "CREATE " + tableBody(table, columns, clauses) + strings.Join(history, "")
 }
 
+// declared returns the columns as DESCRIBE lists them: as SELECT * does, except
+// that among the static and the regular ones, multi-cell columns come last.
+func declared(table *schema.Table) []*schema.Column {
+	columns := slices.Clone(table.PrimaryKey())
+	for _, group := range [][]*schema.Column{table.Static, table.Regular} {
+		for _, multiCell := range []bool{false, true} {
+			for _, column := range group {
+				if column.Type.IsMultiCell() == multiCell {
+					columns = append(columns, column)
+				}
+			}
+		}
+	}
+	return columns
+}
+
 // replayDrops returns the columns to create the table with, and the statements
 // that then drop some and add some back.
 func replayDrops(table *schema.Table) (columns []*schema.Column, history []string) {
-	columns = slices.Clone(table.Columns)
+	columns = declared(table)
 	for _, gone := range table.LastDropped() {
 		successor := table.FindColumn(gone.Name)
 		if successor != nil && successor.IsKey() {

@@ -94,8 +94,7 @@ type Table struct {
 	Source         Source
 
 	// Columns is in the order of SELECT *: partition key, clustering, static,
-	// regular. Among the last two, single cells come before multi-cell
-	// columns, and each group is sorted by name.
+	// regular. The last two are each sorted by name.
 	Columns []*Column
 
 	// These four are consecutive slices of Columns.
@@ -140,14 +139,7 @@ func selectOrder(a, b Column) int {
 	if a.Kind != b.Kind || a.IsKey() {
 		return cmp.Compare(slices.Index(columnKinds, a.Kind), slices.Index(columnKinds, b.Kind))
 	}
-	switch {
-	case a.Type.IsMultiCell() == b.Type.IsMultiCell():
-		return strings.Compare(a.Name, b.Name)
-	case a.Type.IsMultiCell():
-		return 1
-	default:
-		return -1
-	}
+	return strings.Compare(a.Name, b.Name)
 }
 
 // Definition returns t's definition, whose slices the caller may change.
