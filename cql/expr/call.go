@@ -80,15 +80,23 @@ func (c *Compiler) resolve(written []cql.Expr, hint *types.Type, choose func([]f
 		if err != nil {
 			return Typed{}, err
 		}
-		described[i], args[i] = function.Arg{Type: typed.Type, Text: Heading(e)}, typed.Expr
+		described[i], args[i] = function.Arg{Type: typed.Type, Text: c.Heading(e)}, typed.Expr
 		if literal, ok := unbracketed(e).(*cql.Constant); ok {
 			described[i].Literal = &literal.Literal
 		}
 	}
 	f, err := choose(described)
+	if err != nil && len(args) == 1 && args[0] == nil {
+		// A function of any collection has no type to give a literal such as [1, 2].
+		if guess, _ := c.inferred(written[0], c.alikeConstants); guess.Type != nil {
+			described[0].Type, args[0] = guess.Type, guess.Expr
+			f, err = choose(described)
+		}
+	}
 	for i := 0; i < len(args) && err == nil; i++ {
-		if args[i] == nil {
-			args[i], err = c.Term(written[i], Receiver{fmt.Sprintf("arg%d(system.%s)", i, f.Name), f.Args[i]})
+		to := Receiver{fmt.Sprintf("arg%d(system.%s)", i, f.Name), f.Args[i]}
+		if c.nameHinted(written[i], to.Name); args[i] == nil {
+			args[i], err = c.Term(written[i], to)
 		}
 	}
 	switch {
@@ -164,11 +172,13 @@ func (c *Compiler) cast(e *cql.Cast) (Typed, error) {
 	}
 	to, err := c.resolveType(e.Type)
 	if err != nil || to == value.Type {
+		c.idleCasts = append(c.idleCasts, e)
 		return value, err
 	}
 	f := function.Cast(value.Type, to)
 	if f == nil {
-		return Typed{}, invalid("%s cannot be cast to %s", Heading(e.Value), to)
+		return Typed{}, invalid("Invalid call to function system.cast_as_%s, none of its type signatures match: %s is of type %s",
+			to, e.Value, value.Type)
 	}
 	return apply(f, []Expr{value.Expr})
 }

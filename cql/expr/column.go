@@ -60,6 +60,8 @@ func (c *Compiler) keyed(e cql.Expr, selection string) (Typed, error) {
 	switch {
 	case err != nil:
 		return of, err
+	case !of.Type.IsCollection() && selection == "element":
+		return of, invalid("Invalid element selection: %s is of type %s is not a collection", e, of.Type)
 	case !of.Type.IsCollection():
 		return of, invalid("Invalid %s selection: %s of type %s is not a collection", selection, e, of.Type)
 	case of.Type.Kind == types.KindList:
@@ -73,19 +75,19 @@ func (c *Compiler) element(e *cql.Element) (Typed, error) {
 	if err != nil {
 		return Typed{}, err
 	}
-	return c.Element(of, e)
+	return c.Element(of, e, func(what string) error { return invalid("Invalid %s value for element selection on %s", what, e.Of) })
 }
 
 // Element compiles the lookup of e's key in a set or a map, or of its index
-// in a list.
-func (c *Compiler) Element(of Typed, e *cql.Element) (Typed, error) {
+// in a list. refuse words the error for a key that is "null" or "unset".
+func (c *Compiler) Element(of Typed, e *cql.Element, refuse func(what string) error) (Typed, error) {
 	collection := Receiver{e.Of.String(), of.Type}
 	key, err := c.Term(e.Key, collection.Key())
 	lookup := &applied{args: []Expr{of.Expr, key}}
-	lookup.unset = func(int) error { return invalid("Invalid unset value for element selection on %s", e.Of) }
+	lookup.unset = func(int) error { return refuse("unset") }
 	lookup.apply = func(_ *Env, args [][]byte) ([]byte, error) {
 		if args[1] == nil {
-			return nil, invalid("Invalid null value for element selection on %s", e.Of)
+			return nil, refuse("null")
 		}
 		return elementOf(of.Type, args[0], args[1])
 	}

@@ -65,7 +65,10 @@ type Compiler struct {
 
 	keyspace  string
 	useSlots  bool
-	selecting bool // names that stand alone are columns
+	selecting bool // the expression is a selector
+
+	markersSeen int
+	idleCasts   []*cql.Cast // to the type that their value has already
 }
 
 // NewCompiler returns a compiler for a statement with so many bind markers.
@@ -106,6 +109,7 @@ func (c *Compiler) Term(e cql.Expr, to Receiver) (Expr, error) {
 		}
 		return &constant{value}, err
 	case *cql.Marker:
+		c.markersSeen++
 		c.Markers[e.Index] = Describe(c.Table, cmp.Or(e.Name, to.Name), to.Type)
 		return &input{index: e.Index, name: to.Name}, nil
 	case *cql.List:
@@ -121,7 +125,17 @@ func (c *Compiler) Term(e cql.Expr, to Receiver) (Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.nameHinted(e, to.Name)
 	return typed.Expr, checkAssignable(e, typed.Type, to)
+}
+
+// nameHinted gives the marker in `(type) ?` the name of its receiver.
+func (c *Compiler) nameHinted(e cql.Expr, name string) {
+	if hint, ok := e.(*cql.Hint); ok {
+		if marker, ok := hint.Value.(*cql.Marker); ok {
+			c.Markers[marker.Index].Name = cmp.Or(marker.Name, name)
+		}
+	}
 }
 
 // Terms compiles expressions that all go to one receiver.
@@ -191,12 +205,14 @@ func (c *Compiler) typed(e cql.Expr, want *types.Type) (Typed, error) {
 		return c.element(e)
 	case *cql.Slice:
 		return c.slice(e)
+	case *cql.Map:
+		return Typed{}, nil
 	case *cql.Tuple:
 		if len(e.Elements) == 1 {
 			return c.typed(e.Elements[0], want)
 		}
 	}
-	return c.inferred(e)
+	return c.inferred(e, c.alike)
 }
 
 func (c *Compiler) resolveType(name *cql.TypeName) (*types.Type, error) {
@@ -212,6 +228,9 @@ func (c *Compiler) hint(e *cql.Hint) (Typed, error) {
 		return Typed{}, err
 	}
 	if literal, ok := e.Value.(*cql.Constant); ok && !t.AcceptsLiteral(literal.Kind) {
+		if c.selecting {
+			return Typed{}, invalid("Cannot assign value %s to %[1]s of type %s", e, t)
+		}
 		return Typed{}, invalid("Cannot cast value %s to type %s", e.Value, t)
 	}
 	value, err := c.Term(e.Value, Receiver{"(" + t.String() + ")" + e.Value.String(), t})

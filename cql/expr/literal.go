@@ -33,7 +33,12 @@ func (c *Compiler) elements(list []cql.Expr, kind, role string, whole, part Rece
 			return nil, invalid("Invalid %s literal for %s: %s %s is not of type %s", kind, whole.Name, role, e, part.Type)
 		}
 	}
-	return c.Terms(list, part)
+	before := c.markersSeen
+	compiled, err := c.Terms(list, part)
+	if c.markersSeen > before && kind != "vector" && !c.selecting {
+		return nil, invalid("Invalid %s literal for %s: bind variables are not supported inside collection literals", kind, whole.Name)
+	}
+	return compiled, err
 }
 
 func wrongLiteral(kind string, to Receiver) error {
@@ -72,10 +77,8 @@ func (c *Compiler) set(e *cql.Set, to Receiver) (Expr, error) {
 }
 
 func (c *Compiler) mapOrUserType(e *cql.Map, to Receiver) (Expr, error) {
-	if names, ok := e.FieldNames(); ok && to.Type.Kind != types.KindMap {
+	if names, ok := e.FieldNames(); ok && (!c.selecting || to.Type.Kind != types.KindMap) {
 		return c.userType(names, e.Values, to)
-	} else if ok && !c.selecting {
-		return nil, wrongLiteral("user type", to)
 	}
 	if to.Type.Kind != types.KindMap {
 		return nil, wrongLiteral("map", to)
@@ -147,58 +150,4 @@ func (c *Compiler) tuple(e *cql.Tuple, to Receiver) (Expr, error) {
 		return nil, err
 	}
 	return Pack(t, parts)
-}
-
-// inferred compiles a collection or tuple literal that takes its type from its
-// parts, as [a, b] does. It returns the zero Typed if they give it none.
-func (c *Compiler) inferred(e cql.Expr) (Typed, error) {
-	var groups [][]cql.Expr // the parts that share each type argument
-	t := &types.Type{Frozen: true}
-	switch e := e.(type) {
-	case *cql.List:
-		t.Kind, groups = types.KindList, [][]cql.Expr{e.Elements}
-	case *cql.Set:
-		t.Kind, groups = types.KindSet, [][]cql.Expr{e.Elements}
-	case *cql.Map:
-		if _, isUserType := e.FieldNames(); isUserType && !c.selecting {
-			return Typed{}, nil
-		}
-		t.Kind, groups = types.KindMap, [][]cql.Expr{e.Keys, e.Values}
-	case *cql.Tuple:
-		t.Kind, groups = types.KindTuple, slices.Collect(slices.Chunk(e.Elements, 1))
-	default:
-		return Typed{}, nil
-	}
-	var parts [][]Expr
-	for _, group := range groups {
-		compiled, partType, err := c.alike(group)
-		if partType == nil || err != nil {
-			return Typed{}, err
-		}
-		parts, t.Elems = append(parts, compiled), append(t.Elems, partType.Freeze())
-	}
-	all := slices.Concat(parts...)
-	if t.Kind == types.KindMap {
-		all = interleave(parts[0], parts[1])
-	}
-	packed, err := Pack(t, all)
-	return Typed{packed, t}, err
-}
-
-// alike compiles expressions to the type of the first that has one.
-func (c *Compiler) alike(list []cql.Expr) ([]Expr, *types.Type, error) {
-	for i, e := range list {
-		model, err := c.typed(e, nil)
-		if err != nil {
-			return nil, nil, err
-		}
-		if model.Type != nil {
-			others, err := c.Terms(slices.Concat(list[:i], list[i+1:]), Receiver{e.String(), model.Type})
-			if err != nil {
-				return nil, nil, err
-			}
-			return slices.Insert(others, i, model.Expr), model.Type, nil
-		}
-	}
-	return nil, nil, nil
 }

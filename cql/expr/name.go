@@ -2,14 +2,15 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mayfly-db/mayfly/cql"
 )
 
-// Heading returns the name of the result column that a selector gives, as
+// Heading returns the name of the result column that a compiled selector gives, as
 // Cassandra spells it: names are never quoted, and functions are qualified.
-func Heading(e cql.Expr) string {
+func (c *Compiler) Heading(e cql.Expr) string {
 	switch e := e.(type) {
 	case nil:
 		return ""
@@ -18,35 +19,35 @@ func Heading(e cql.Expr) string {
 	case *cql.Marker:
 		return "?"
 	case *cql.Call:
-		return callHeading(e)
+		return c.callHeading(e)
 	case *cql.Cast:
-		return fmt.Sprintf("cast(%s as %s)", Heading(e.Value), e.Type)
-	case *cql.Hint:
-		return fmt.Sprintf("(%s)%s", e.Type, Heading(e.Value))
-	case *cql.Binary:
-		return fmt.Sprintf("%s %c %s", Heading(e.Left), e.Op, Heading(e.Right))
-	case *cql.Negation:
-		return "-" + Heading(e.Value)
-	case *cql.Field:
-		return Heading(e.Of) + "." + e.Name
-	case *cql.Element:
-		return fmt.Sprintf("%s[%s]", Heading(e.Of), Heading(e.Key))
-	case *cql.Slice:
-		return fmt.Sprintf("%s[%s..%s]", Heading(e.Of), Heading(e.From), Heading(e.To))
-	case *cql.List:
-		return "[" + headings(e.Elements) + "]"
-	case *cql.Set:
-		return "{" + headings(e.Elements) + "}"
-	case *cql.Tuple:
-		if len(e.Elements) == 1 {
-			return Heading(e.Elements[0])
+		if slices.Contains(c.idleCasts, e) {
+			return c.Heading(e.Value)
 		}
-		return "(" + headings(e.Elements) + ")"
+		return fmt.Sprintf("cast(%s as %s)", c.Heading(e.Value), e.Type)
+	case *cql.Hint:
+		return fmt.Sprintf("(%s)%s", e.Type, c.Heading(e.Value))
+	case *cql.Binary:
+		return fmt.Sprintf("%s %c %s", c.Heading(e.Left), e.Op, c.Heading(e.Right))
+	case *cql.Negation:
+		return "-" + c.Heading(e.Value)
+	case *cql.Field:
+		return c.Heading(e.Of) + "." + e.Name
+	case *cql.Element:
+		return fmt.Sprintf("%s[%s]", c.Heading(e.Of), c.Heading(e.Key))
+	case *cql.Slice:
+		return fmt.Sprintf("%s[%s..%s]", c.Heading(e.Of), c.Heading(e.From), c.Heading(e.To))
+	case *cql.List:
+		return "[" + c.headings(e.Elements) + "]"
+	case *cql.Set:
+		return "{" + c.headings(e.Elements) + "}"
+	case *cql.Tuple:
+		return "(" + c.headings(e.Elements) + ")"
 	}
 	return e.String()
 }
 
-func callHeading(e *cql.Call) string {
+func (c *Compiler) callHeading(e *cql.Call) string {
 	if countsRows(e) {
 		return "count"
 	}
@@ -54,13 +55,13 @@ func callHeading(e *cql.Call) string {
 	if _, ok := cellFunctions[name]; !ok {
 		name = "system." + name
 	}
-	return name + "(" + headings(e.Args) + ")"
+	return name + "(" + c.headings(e.Args) + ")"
 }
 
-func headings(list []cql.Expr) string {
+func (c *Compiler) headings(list []cql.Expr) string {
 	names := make([]string, len(list))
 	for i, e := range list {
-		names[i] = Heading(e)
+		names[i] = c.Heading(e)
 	}
 	return strings.Join(names, ", ")
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql/types"
 )
 
-var operatorNames = map[byte]string{'+': "_add", '-': "_substract", '*': "_multiply", '/': "_divide", '%': "_modulo"}
+var operatorNames = map[byte]string{'+': "_add", '-': "_subtract", '*': "_multiply", '/': "_divide", '%': "_modulo"}
 
 // Operator picks the overload of an arithmetic operator that fits args. With
 // one argument, it is negation. Want is as for [Resolve].
@@ -24,8 +24,9 @@ func Operator(op byte, args []Arg, want *types.Type) (*Function, error) {
 	if len(fitting) == 1 {
 		return fitting[0], nil
 	}
+	hasMarker := slices.ContainsFunc(args, func(arg Arg) bool { return arg.ownType() == nil })
 	for _, f := range fitting {
-		if !slices.ContainsFunc(f.Args, func(t *types.Type) bool { return t != want }) {
+		if !hasMarker && !slices.ContainsFunc(f.Args, func(t *types.Type) bool { return t != want }) {
 			return f, nil
 		}
 	}
@@ -73,10 +74,10 @@ var operators = sync.OnceValue(func() map[byte][]*Function {
 	return byOp
 })
 
-// failed gives a failure of arithmetic its class. Refusals keep their own.
+// failed gives a failure of arithmetic its class.
 func failed(what string, err error) error {
-	if err == nil || errors.As(err, new(*cqlerr.Error)) {
-		return err
+	if err == nil {
+		return nil
 	}
 	return cqlerr.Function.Errorf("%s failed: %v", what, err)
 }

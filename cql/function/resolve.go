@@ -101,9 +101,9 @@ func (a Arg) fits(t *types.Type) bool {
 	return a.Literal == nil || t.AcceptsLiteral(a.Literal.Kind)
 }
 
-// literalTypes lists, narrowest first, the types that a constant takes when
+// LiteralTypes lists, narrowest first, the types that a constant takes when
 // nothing else decides.
-var literalTypes = []*types.Type{
+var LiteralTypes = []*types.Type{
 	types.Int, types.BigInt, types.VarInt, types.Double, types.ASCII, types.Text,
 	types.Boolean, types.UUID, types.Blob, types.Duration,
 }
@@ -113,7 +113,7 @@ func (a Arg) ownType() *types.Type {
 	if a.Type != nil || a.Literal == nil {
 		return a.Type
 	}
-	for _, t := range literalTypes {
+	for _, t := range LiteralTypes {
 		if _, err := t.FromLiteral(*a.Literal, ""); err == nil {
 			return t
 		}

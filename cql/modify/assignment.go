@@ -64,7 +64,7 @@ func refuse(a cql.Assignment, kind string, column *schema.Column) error {
 		cql.Assign:   "%[1]s = %[2]s",
 		cql.Add:      "%[1]s = %[1]s + %[2]s",
 		cql.Subtract: "%[1]s = %[1]s - %[2]s",
-		cql.Prepend:  "%[1]s = %[2]s + %[1]s",
+		cql.Prepend:  "%[1]s = %[2]s - %[1]s", // sic: applications match on Cassandra's words
 	}[a.Op]
 	return invalid("Invalid operation ("+format+") for %[3]s column %[4]s", a.Target, a.Value, kind, column.Name)
 }

@@ -80,7 +80,9 @@ func (cmp *comparison) compileLeft(c *expr.Compiler, left cql.Expr) (name string
 		} else if t.Kind == types.KindSet {
 			return "", invalid("Invalid element access syntax for set column %s", name)
 		}
-		cmp.left, err = c.Element(c.Column(cmp.column), e)
+		cmp.left, err = c.Element(c.Column(cmp.column), e, func(what string) error {
+			return invalid("Invalid %s value for %s element access", what, collectionName(t))
+		})
 		return expr.To(cmp.column).Value().Name, err
 	case *cql.Field:
 		if t.Kind == types.KindUDT && !slices.Contains(t.FieldNames, e.Name) {
@@ -88,7 +90,14 @@ func (cmp *comparison) compileLeft(c *expr.Compiler, left cql.Expr) (name string
 		}
 	}
 	cmp.left, err = c.Selector(left)
-	return expr.Heading(left), err
+	return c.Heading(left), err
+}
+
+func collectionName(t *types.Type) string {
+	if t.Kind == types.KindList {
+		return "list"
+	}
+	return "map"
 }
 
 func (cmp *comparison) orders() bool {
@@ -97,6 +106,9 @@ func (cmp *comparison) orders() bool {
 
 // holds tests env's row.
 func (cmp *comparison) holds(env *expr.Env) (bool, error) {
+	if cmp.operand.IsUnset(env) {
+		return false, invalid("Invalid 'unset' value in condition")
+	}
 	operands, err := cmp.operand.Append(nil, env)
 	if err != nil {
 		return false, err

@@ -47,7 +47,9 @@ func (r *Runner) writeCounters() error {
 		if err := r.writer.Set(id.column, types.AppendInt64(nil, total.value)); err != nil {
 			return err
 		}
-		r.writer.End()
+		if err := r.writer.End(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -43,8 +43,8 @@ func (row *jsonRow) bind(env *expr.Env) error {
 	if members == nil {
 		return invalid("Got null for INSERT JSON values")
 	}
-	for i, variable := range row.variables {
-		variable.Set(env, session.Value{Unset: row.defaultUnset && !row.table.Columns[i].IsKey()})
+	for _, variable := range row.variables {
+		variable.Set(env, session.Value{Unset: row.defaultUnset})
 	}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		name := types.NameFromJSON(key)

@@ -26,6 +26,7 @@ type operation struct {
 	reads bool
 }
 
+// applyAll applies operations to the row begun, and ends it.
 func (r *Runner) applyAll(operations []operation) (err error) {
 	for i := range operations {
 		op, value := &operations[i], []byte(nil)
@@ -41,7 +42,7 @@ func (r *Runner) applyAll(operations []operation) (err error) {
 			return err
 		}
 	}
-	return nil
+	return r.writer.End()
 }
 
 func set(r *Runner, op *operation, value []byte) error { return r.writer.Set(op.column, value) }
@@ -147,4 +148,4 @@ func decrement(r *Runner, op *operation, value []byte) error {
 	return nil
 }
 
-var errNullIncrement = invalid("Invalid null value for counter increment")
+var errNullIncrement = invalid("Invalid null value for counter increment/decrement")

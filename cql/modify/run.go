@@ -42,7 +42,7 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	}
 	defer r.write.Close()
 	env.SetNow(r.write.Now)
-	r.writer.Open(r.write)
+	r.writer.Open(r.write, store.MaxWriteSize())
 
 	applied := true
 	if p.verdict != nil {
@@ -70,7 +70,7 @@ func (r *Runner) enter(i int) {
 
 // bind finds the tables and the partitions to lock.
 func (r *Runner) bind(store *engine.Store) error {
-	count := len(r.plan.statements)
+	count, size := len(r.plan.statements), where.Size{}
 	r.tables, r.partitions = r.tables[:0], r.partitions[:0]
 	r.selections = slices.Grow(r.selections[:0], count)[:count]
 	for i, s := range r.plan.statements {
@@ -85,6 +85,10 @@ func (r *Runner) bind(store *engine.Store) error {
 			}
 		}
 		if err := r.selections[i].Bind(s.where, r.env); err != nil {
+			return err
+		}
+		size.Add(&r.selections[i])
+		if err := size.Check(); err != nil {
 			return err
 		}
 		r.tables, r.partitions = append(r.tables, table), append(r.partitions, r.selections[i].Partitions...)
@@ -130,21 +134,23 @@ func (r *Runner) applyStatement(s *statement, table *engine.Table, selection *wh
 		defer reader.Close()
 		r.cursor.Open(s.reads, reader)
 	}
+	apply := (*Runner).changeRows
+	if s.deletesRows {
+		apply = (*Runner).deleteRows
+	}
 	for _, partition := range selection.Partitions {
-		if s.deletesRows {
-			r.deleteRows(s, table, partition, selection.Ranges)
-		} else if err := r.changeRows(s, table, partition, selection.Ranges); err != nil {
+		if err := apply(r, s, table, partition, selection.Ranges); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Runner) deleteRows(s *statement, table *engine.Table, partition cell.Key, ranges []where.Range) {
+func (r *Runner) deleteRows(s *statement, table *engine.Table, partition cell.Key, ranges []where.Range) error {
 	if !s.where.RestrictsClustering() && !s.where.NamesRows() {
 		r.key = append(r.key[:0], partition...).AppendEnd()
 		r.write.Delete(table, cell.Span{Start: partition, End: r.key, Deletion: r.writer.Deletion(cell.PartitionScope)})
-		return
+		return nil
 	}
 	for i := range ranges {
 		span := cell.Span{Deletion: r.writer.Deletion(cell.RangeScope)}
@@ -155,8 +161,11 @@ func (r *Runner) deleteRows(s *statement, table *engine.Table, partition cell.Ke
 		}
 		r.writer.Begin(table, span.Start, nil)
 		r.writer.DeleteRow()
-		r.writer.End()
+		if err := r.writer.End(); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 func (r *Runner) changeRows(s *statement, table *engine.Table, partition cell.Key, ranges []where.Range) error {

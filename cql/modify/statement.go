@@ -196,7 +196,7 @@ func (s *statement) compileDelete(c *expr.Compiler, del *cql.Delete) (err error)
 	}
 	switch {
 	case s.where.NamesRows() || s.onlyStatic():
-	case s.conditional() && (s.regular != nil || s.deletesRows && !s.testsOnlyStatic()):
+	case s.conditional() && (s.regular != nil || s.deletesRows):
 		return invalid("DELETE statements must restrict all PRIMARY KEY columns with equality relations " +
 			"in order to delete non static columns")
 	case s.tests(schema.Regular):

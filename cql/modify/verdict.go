@@ -26,9 +26,11 @@ func newVerdict(p *Plan) *verdict {
 		v.shown = slices.Clone(table.PrimaryKey())
 	}
 	for _, s := range p.statements {
-		for _, compared := range s.comparisons {
-			if !slices.Contains(v.shown, compared.column) {
-				v.shown = append(v.shown, compared.column)
+		for _, kind := range []schema.ColumnKind{schema.Regular, schema.Static} {
+			for _, compared := range s.comparisons {
+				if compared.column.Kind == kind && !slices.Contains(v.shown, compared.column) {
+					v.shown = append(v.shown, compared.column)
+				}
 			}
 		}
 	}
@@ -127,7 +129,7 @@ func (r *Runner) visit(key cell.Key) (bool, error) {
 }
 
 // explain returns the rows that made a write fail. Where only static columns
-// were tested, the partition's first row stands for it.
+// were tested, they come with the key of the partition's first row.
 func (r *Runner) explain(all []tested, res *session.Result) error {
 	res.Columns = r.plan.verdict.columns
 	all = slices.CompactFunc(all, func(a, b tested) bool { return a.key.Equal(b.key) })
@@ -138,7 +140,7 @@ func (r *Runner) explain(all []tested, res *session.Result) error {
 			err = r.cursor.Err()
 		}
 		if found && err == nil {
-			err = r.showRow(res)
+			err = r.showRow(res, t.key.IsStatic())
 		}
 		if err != nil {
 			return err
@@ -148,7 +150,7 @@ func (r *Runner) explain(all []tested, res *session.Result) error {
 		return nil
 	}
 	if r.cursor.StaticOnly() && slices.ContainsFunc(all, seesStatic) {
-		return r.showRow(res)
+		return r.showRow(res, true)
 	}
 	res.Columns = res.Columns[:1]
 	res.Append([]byte{0})
@@ -163,12 +165,15 @@ func (r *Runner) visitFirst(static cell.Key) bool {
 	return r.cursor.Next()
 }
 
-func (r *Runner) showRow(res *session.Result) error {
+func (r *Runner) showRow(res *session.Result, onlyStatic bool) error {
 	res.Append([]byte{0})
 	for _, column := range r.plan.verdict.shown {
 		value, err := r.cursor.Row.Value(column)
 		if err != nil {
 			return err
+		}
+		if onlyStatic && column.Kind == schema.Regular {
+			value = nil
 		}
 		res.Append(value)
 	}

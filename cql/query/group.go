@@ -83,7 +83,7 @@ func (g *grouping) compileItem(c *expr.Compiler, e cql.Expr) (*schema.Column, er
 	}
 	if _, isColumn := e.(*cql.Column); !isColumn {
 		if !expr.IsMonotonic(e) || len(c.Reads) != 1 {
-			return nil, invalid("Only monotonic functions are supported in the GROUP BY clause. Got: %s", expr.Heading(e))
+			return nil, invalid("Only monotonic functions are supported in the GROUP BY clause. Got: %s", c.Heading(e))
 		}
 		g.bucket = value.Expr
 	}

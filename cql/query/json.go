@@ -1,6 +1,8 @@
 package query
 
 import (
+	"strings"
+
 	"github.com/mayfly-db/mayfly/cql/expr"
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -17,7 +19,11 @@ type jsonMember struct {
 func newJSONRow(columns []session.Column, selectors []expr.Expr) jsonRow {
 	row := make(jsonRow, len(columns))
 	for i, column := range columns {
-		key := append(types.Text.AppendJSON(nil, []byte(types.JSONName(column.Name))), ": "...)
+		name := column.Name
+		if name != strings.ToLower(name) {
+			name = `"` + name + `"` // as INSERT JSON needs it, to keep its case
+		}
+		key := append(types.AppendJSONString(nil, name), ": "...)
 		row[i] = jsonMember{key, expr.Typed{Expr: selectors[i], Type: column.Type}}
 	}
 	return row

@@ -84,7 +84,7 @@ func (p *Plan) compileSelectors(c *expr.Compiler, s *cql.Select) error {
 		}
 		name := selector.Alias
 		if name == "" {
-			name = expr.Heading(selector.Expr)
+			name = c.Heading(selector.Expr)
 		}
 		p.addSelector(name, value)
 	}

@@ -17,6 +17,9 @@ import (
 // MaxPageBytes is the size past which a page ends, whatever its page size.
 const MaxPageBytes = 1 << 20
 
+// maxRowBytes is how far one row may run over, as no page can split it.
+const maxRowBytes = 128 << 20
+
 // valueOverhead is what a value adds to a page besides its bytes, so that a
 // page of nulls ends too.
 const valueOverhead = 4
@@ -200,8 +203,10 @@ func (r *Runner) emit() (step, error) {
 		if err != nil {
 			return stop, err
 		}
+		if r.bytesLeft -= len(value) + valueOverhead; r.bytesLeft < -maxRowBytes {
+			return stop, invalid("A row of the result is larger than the limit of %d bytes", maxRowBytes)
+		}
 		r.res.Append(value)
-		r.bytesLeft -= len(value) + valueOverhead
 	}
 	r.progress.returned++
 	if r.rowsLeft--; r.pageEnded() || r.oneByOne {

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"encoding/binary"
+	"fmt"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql/schema"
@@ -41,13 +42,19 @@ type Writer struct {
 	// positions counts the list elements added, to keep them in order.
 	positions int32
 
+	// keyBytes is a lower bound of the write's size. It stops early a statement
+	// that would put a large collection in each of a great many rows.
+	limit, keyBytes int64
+
 	element        cell.Row
 	path, spelling []byte
 	elementKey     cell.Key
 }
 
-// Open points w at a write.
-func (w *Writer) Open(write *engine.Write) { w.write, w.positions = write, 0 }
+// Open points w at a write, which can hold so many bytes.
+func (w *Writer) Open(write *engine.Write, limit int64) {
+	w.write, w.positions, w.limit, w.keyBytes = write, 0, limit, 0
+}
 
 // Begin starts on the static or regular row with this key, which it borrows.
 func (w *Writer) Begin(table *engine.Table, key cell.Key, spelling []byte) {
@@ -62,10 +69,12 @@ func (w *Writer) Target() (table *engine.Table, key cell.Key, spelling []byte) {
 }
 
 // End adds the row's own entry to the write.
-func (w *Writer) End() {
-	if !w.row.Empty() {
-		w.write.Put(w.table, w.key, &w.row)
+func (w *Writer) End() error {
+	if w.keyBytes > w.limit {
+		return fmt.Errorf("%w: the limit is %d bytes", engine.ErrTooLarge, w.limit)
 	}
+	w.write.Put(w.table, w.key, &w.row)
+	return nil
 }
 
 func (w *Writer) add(c cell.Cell) {
@@ -177,5 +186,6 @@ func (w *Writer) putElement(column *schema.Column, path, value, spelling []byte)
 		PathLen:  len(path),
 		Spelling: spelling,
 	}
+	w.keyBytes += int64(len(w.elementKey))
 	w.write.Put(w.table, w.elementKey, &w.element)
 }

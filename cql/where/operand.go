@@ -59,6 +59,9 @@ func compileOperand(c *expr.Compiler, written cql.Relation, to expr.Receiver, co
 	return o, nil
 }
 
+// IsUnset reports whether any of the operand's terms is an unset marker.
+func (o *Operand) IsUnset(env *expr.Env) bool { return slices.ContainsFunc(o.terms, env.IsUnset) }
+
 // Append appends the operand's value, or all those of an IN.
 func (o *Operand) Append(dst [][]byte, env *expr.Env) ([][]byte, error) {
 	if o.list != nil {

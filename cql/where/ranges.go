@@ -70,7 +70,7 @@ func (s *Selection) addRanges(values [][]byte, within []Range) error {
 	for _, r := range within {
 		s.Ranges = append(s.Ranges, Range{Start: s.join(prefix, r.Start), End: s.join(prefix, r.End), Spelling: spelling})
 	}
-	return s.checkSize()
+	return Size{bytes: len(s.arena)}.Check()
 }
 
 func (s *Selection) join(prefix, rest cell.Key) cell.Key {
@@ -93,7 +93,7 @@ func (s *Selection) bindBounds(env *expr.Env) ([]Range, error) {
 		if err != nil {
 			return nil, err
 		}
-		within = intersect(within, ranges)
+		within = s.intersect(within, ranges)
 	}
 	return within, nil
 }
@@ -102,7 +102,7 @@ func (s *Selection) bindBounds(env *expr.Env) ([]Range, error) {
 // where a > x, and where a = x and b > y. Each of those is one range, and they
 // are adjacent only if the two columns are stored in the same direction.
 func (s *Selection) beyond(r *relation, values [][]byte) ([]Range, error) {
-	var ranges []Range
+	first := len(s.spare)
 	var parent cell.Key
 	for i, column := range r.columns {
 		arena, err := rows.AppendClustering(s.arena, r.columns, values[:i+1])
@@ -120,14 +120,16 @@ func (s *Selection) beyond(r *relation, values [][]byte) ([]Range, error) {
 		} else {
 			start = parent
 		}
-		ranges, parent = append(ranges, Range{Start: start, End: end}), at
+		s.spare, parent = append(s.spare, Range{Start: start, End: end}), at
 	}
+	ranges := s.spare[first:]
 	slices.SortFunc(ranges, func(a, b Range) int { return a.Start.Compare(b.Start) })
 	return ranges, nil
 }
 
 // intersect returns what two sorted lists of ranges share, with neighbours joined.
-func intersect(these, those []Range) (shared []Range) {
+func (s *Selection) intersect(these, those []Range) []Range {
+	first := len(s.spare)
 	for _, r := range these {
 		for _, other := range those {
 			if other.Start.Before(r.Start) {
@@ -136,14 +138,14 @@ func intersect(these, those []Range) (shared []Range) {
 			if r.End.Before(other.End) {
 				other.End = r.End
 			}
-			switch last := len(shared) - 1; {
+			switch last := len(s.spare) - 1; {
 			case !other.Start.Before(other.End):
-			case last >= 0 && shared[last].End.Equal(other.Start):
-				shared[last].End = other.End
+			case last >= first && s.spare[last].End.Equal(other.Start):
+				s.spare[last].End = other.End
 			default:
-				shared = append(shared, other)
+				s.spare = append(s.spare, other)
 			}
 		}
 	}
-	return shared
+	return s.spare[first:]
 }

@@ -16,9 +16,10 @@ type relation struct {
 	op      cql.Operator
 	operand Operand
 
-	token bool
-	tuple *types.Type // the type of the operand, if the left side is a tuple
-	entry *expr.Typed // the left side, if it is an entry of a map
+	filter bool // it is tested on rows, not turned into keys
+	token  bool
+	tuple  *types.Type // the type of the operand, if the left side is a tuple
+	entry  *expr.Typed // the left side, if it is an entry of a map
 }
 
 func (r *relation) on(kind schema.ColumnKind) bool { return !r.token && r.columns[0].Kind == kind }
@@ -26,6 +27,11 @@ func (r *relation) isLower() bool                  { return r.op == cql.Greater 
 func (r *relation) isUpper() bool                  { return r.op == cql.Less || r.op == cql.LessOrEqual }
 func (r *relation) isSlice() bool                  { return r.isLower() || r.isUpper() }
 func (r *relation) isInclusive() bool              { return r.op != cql.Less && r.op != cql.Greater }
+
+// searches reports whether r looks inside a collection.
+func (r *relation) searches() bool {
+	return r.entry != nil || r.op == cql.Contains || r.op == cql.ContainsKey
+}
 
 // listsValues reports whether r names the very values of its columns.
 func (r *relation) listsValues() bool {
@@ -102,7 +108,9 @@ func (r *relation) compileEntry(c *expr.Compiler, written cql.Relation) error {
 	case r.op != cql.Equal:
 		return invalid("Only EQ relations are supported on map entries")
 	}
-	entry, err := c.Element(c.Column(column), written.Left.(*cql.Element))
+	entry, err := c.Element(c.Column(column), written.Left.(*cql.Element), func(what string) error {
+		return invalid("Unsupported %s map key for column %s", what, column.Name)
+	})
 	if err == nil {
 		r.entry = &entry
 		r.operand, err = CompileOperand(c, written, expr.To(column).Value())
@@ -193,11 +201,10 @@ func checkSameColumn(earlier, r *relation, name string) error {
 	if r.token {
 		name = names(r.columns)
 	}
-	searches := func(r *relation) bool { return r.entry != nil || r.op == cql.Contains || r.op == cql.ContainsKey }
 	switch {
-	case searches(earlier) && searches(r):
+	case earlier.searches() && r.searches():
 		return nil
-	case searches(earlier):
+	case earlier.searches():
 		return invalid("Collection column %s can only be restricted by CONTAINS, CONTAINS KEY, or map-entry equality", name)
 	case earlier.op == cql.Equal:
 		return invalid("%s cannot be restricted by more than one relation if it includes an Equal", name)
@@ -218,6 +225,9 @@ func checkSameColumn(earlier, r *relation, name string) error {
 // appendValues appends r's values, one for each of its columns, and so for
 // each alternative if it is an IN. None is null.
 func (r *relation) appendValues(dst [][]byte, env *expr.Env) ([][]byte, error) {
+	if r.filter && r.operand.IsUnset(env) {
+		return nil, invalid("Unsupported unset value for column %s", r.columns[0].Name)
+	}
 	start := len(dst)
 	dst, err := r.operand.Append(dst, env)
 	if err == nil && r.tuple != nil {
@@ -227,13 +237,23 @@ func (r *relation) appendValues(dst [][]byte, env *expr.Env) ([][]byte, error) {
 		return nil, err
 	}
 	for i, value := range dst[start:] {
-		if value == nil && r.token {
-			return nil, invalid("Invalid null token value")
-		} else if value == nil {
-			return nil, invalid("Invalid null value in condition for column %s", r.columns[i%len(r.columns)].Name)
+		if value == nil {
+			return nil, r.refuseNull(r.columns[i%len(r.columns)].Name)
 		}
 	}
 	return dst, nil
+}
+
+func (r *relation) refuseNull(column string) error {
+	switch {
+	case r.token:
+		return invalid("Invalid null token value")
+	case r.filter:
+		return invalid("Unsupported null value for column %s", column)
+	case r.tuple != nil && r.op == cql.Equal:
+		return invalid("Invalid null value for column %s", column)
+	}
+	return invalid("Invalid null value in condition for column %s", column)
 }
 
 func (r *relation) spread(dst, tuples [][]byte) ([][]byte, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql/types"
 )
 
-// Limits on what the IN lists of one statement may multiply to.
+// Limits on what the IN lists of one statement or batch may multiply to.
 const (
 	// MaxKeys is the most combinations of key values.
 	MaxKeys = 100_000
@@ -37,6 +37,7 @@ type Selection struct {
 	values [][]byte   // backs all the lists of values
 	lists  [][][]byte // the values of each relation being combined
 	tuple  [][]byte   // one combination
+	spare  []Range    // backs the ranges that lead to Ranges
 	arena  cell.Key   // backs all the keys
 }
 
@@ -44,7 +45,7 @@ type Selection struct {
 func (s *Selection) Bind(w *Clause, env *expr.Env) error {
 	s.clause = w
 	s.Partitions, s.Ranges, s.filters = s.Partitions[:0], s.Ranges[:0], s.filters[:0]
-	s.values, s.arena = s.values[:0], s.arena[:0]
+	s.values, s.spare, s.arena = s.values[:0], s.spare[:0], s.arena[:0]
 	if err := s.bindTokens(env); err != nil {
 		return err
 	}
@@ -145,7 +146,7 @@ func (s *Selection) bindPartitions(env *expr.Env) error {
 		if key := s.take(arena); len(s.clause.tokens) == 0 || !key.Before(s.Lower) && key.Before(s.Upper) {
 			s.Partitions = append(s.Partitions, key)
 		}
-		err = s.checkSize()
+		err = Size{bytes: len(s.arena)}.Check()
 	}
 	return err
 }
@@ -166,10 +167,7 @@ func (s *Selection) combine(relations []*relation, env *expr.Env, times int) (in
 		}
 		s.lists = append(s.lists, values)
 	}
-	if count*max(times, 1) > MaxKeys {
-		return 0, invalid("The IN restrictions select more than the limit of %d keys", MaxKeys)
-	}
-	return count, nil
+	return count, Size{keys: count * max(times, 1)}.Check()
 }
 
 // distinct sorts the values of an IN on one column, and drops the repeats.
@@ -199,9 +197,22 @@ func (s *Selection) combination(relations []*relation, n int) [][]byte {
 	return s.tuple
 }
 
-func (s *Selection) checkSize() error {
-	if len(s.arena) > MaxKeyBytes {
-		return invalid("The keys that the IN restrictions select take more than the limit of %d bytes", MaxKeyBytes)
+// Size is how much some selections name together.
+type Size struct{ keys, bytes int }
+
+// Add counts one more selection.
+func (z *Size) Add(s *Selection) {
+	z.keys += len(s.Partitions) * max(len(s.Ranges), 1)
+	z.bytes += len(s.arena)
+}
+
+// Check refuses a size past [MaxKeys] or [MaxKeyBytes].
+func (z Size) Check() error {
+	switch {
+	case z.keys > MaxKeys:
+		return invalid("The statement names more than the limit of %d keys", MaxKeys)
+	case z.bytes > MaxKeyBytes:
+		return invalid("The keys that the statement names take more than the limit of %d bytes", MaxKeyBytes)
 	}
 	return nil
 }

@@ -115,7 +115,7 @@ func (w *Clause) divide() {
 	}
 	for _, r := range w.all {
 		if !r.token && !slices.Contains(keyed, r) {
-			w.filters = append(w.filters, r)
+			r.filter, w.filters = true, append(w.filters, r)
 		}
 	}
 }
@@ -134,6 +134,9 @@ func (w *Clause) leading(columns []*schema.Column) (run []*relation, covered int
 }
 
 func (w *Clause) checkWrite(write Write) error {
+	if i := slices.IndexFunc(w.all, (*relation).searches); i >= 0 && w.all[i].entry == nil {
+		return invalid("Cannot use %s with %s", write.Verb, w.all[i].op)
+	}
 	isDelete := write.Verb == "DELETE"
 	switch missing := w.unrestricted(w.table.PartitionKey); {
 	case len(w.tokens) > 0:
@@ -154,9 +157,6 @@ func (w *Clause) checkWrite(write Write) error {
 	if err := w.checkClusteringPrefix(); err != nil || len(w.filters) == 0 {
 		return err
 	}
-	if w.filters[0].columns[0].IsKey() {
-		return invalid("Cannot use %s with %s", write.Verb, w.filters[0].op)
-	}
 	return invalid("Non PRIMARY KEY columns found in where clause: %s (a write names its rows by key)", names(w.Filtered()))
 }
 
@@ -167,7 +167,7 @@ func (w *Clause) checkClusteringPrefix() error {
 		for _, r := range w.all {
 			switch {
 			case r.columns[0] != column || slices.Contains(w.prefix, r) || slices.Contains(w.bounds, r):
-			case !r.listsValues() && !r.isSlice():
+			case r.searches():
 				return invalid("Clustering columns can only be restricted with CONTAINS with a secondary index or filtering")
 			default:
 				return invalid(`PRIMARY KEY column "%s" cannot be restricted as preceding column "%s" is not restricted`,
