@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -86,44 +87,46 @@ func (t *Table) startActivity(ctx context.Context, j job, inputs []*file) func(d
 	var earliest time.Time // the throttle allows what is done so far no sooner
 	return func(done int64) error {
 		step := done - a.done.Swap(done)
-		switch {
-		case s.Table(t.id) == nil:
-			return ErrDropped
-		case j.urgency < requested && (t.waiting.Load() > 0 || !t.AutoCompaction()), j.urgency < deadline && a.stopped.Load():
-			return ErrStopped
-		case j.urgency == pressing || j.urgency == deadline:
+		if err := t.mustStop(j.urgency, a); err != nil || j.urgency == pressing || j.urgency == deadline {
+			return err
+		}
+		if s.requested.Swap(false) && !s.options.Foreground {
+			time.Sleep(yieldTime)
+		}
+		limit := s.Settings().Throughput
+		if limit == 0 {
 			return nil
 		}
-		var pause time.Duration
-		if s.requested.Swap(false) && !s.options.Foreground {
-			pause = yieldTime
+		if oldest := time.Now().Add(-throttleStep); earliest.Before(oldest) {
+			earliest = oldest
 		}
-		if limit := s.Settings().Throughput; limit > 0 {
-			now := time.Now()
-			if earliest.Before(now.Add(-throttleCredit)) {
-				earliest = now.Add(-throttleCredit)
+		earliest = earliest.Add(time.Duration(float64(step) / float64(limit) * float64(time.Second)))
+		for time.Now().Before(earliest) {
+			time.Sleep(min(time.Until(earliest), throttleStep))
+			if err := cmp.Or(ctx.Err(), t.mustStop(j.urgency, a)); err != nil {
+				return err
 			}
-			earliest = earliest.Add(time.Duration(float64(step) / float64(limit) * float64(time.Second)))
-			pause = max(pause, earliest.Sub(now))
+			if s.Settings().Throughput != limit {
+				earliest = time.Time{}
+			}
 		}
-		return sleep(ctx, pause)
+		return nil
 	}
 }
 
-// throttleCredit is how much unused throughput a compaction can catch up on.
-const throttleCredit = 50 * time.Millisecond
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
+func (t *Table) mustStop(u urgency, a *activity) error {
+	switch {
+	case t.store.Table(t.id) == nil:
+		return ErrDropped
+	case u < requested && (t.waiting.Load() > 0 || !t.AutoCompaction()), u < deadline && a.stopped.Load():
+		return ErrStopped
 	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return nil
 }
+
+// throttleStep is the longest that a throttled compaction sleeps at a time, and
+// the most unused time that it can catch up on.
+const throttleStep = 50 * time.Millisecond
 
 // Compaction is a finished compaction.
 type Compaction struct {

@@ -59,3 +59,34 @@ func TestASkippedCellStillHidesAnOlderOne(t *testing.T) {
 	table.flush()
 	table.expectRows(1)
 }
+
+func TestAQueuesHeadStaysCheapToFind(t *testing.T) {
+	const backlog = 20000
+	for _, options := range []map[string]string{nil, manual} {
+		table := newHarness(t, small).create(TableSpec{Policy: defaultGrace, Compaction: options})
+		for n := range backlog {
+			table.put(inPartition(n), fmt.Sprint(n), forever)
+		}
+		table.flush()
+		steps := 0
+		for n := range backlog / 4 {
+			r, err := table.table().Read(t.Context(), table.Now())
+			table.must(err)
+			if r.Scan(cell.FirstKey, cell.EndKey, false); !r.Next() || !r.Key().Equal(inPartition(n)) {
+				t.Fatalf("message %d is not at the head", n)
+			}
+			steps += r.Stats().Hidden
+			r.Close()
+			table.delete(inPartition(n))
+		}
+		if perRead := steps / (backlog / 4); perRead > 50 {
+			t.Errorf("%v: a read stepped over %d rows on average", options, perRead)
+		}
+
+		// A stretch that reads jump over can be written to again.
+		table.put(inPartition(7), "again", forever)
+		if values, _ := table.scan(false); values[0] != "again" {
+			t.Errorf("the head is %s", values[0])
+		}
+	}
+}

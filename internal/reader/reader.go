@@ -229,14 +229,21 @@ func (r *Reader) mergeParentFrom(source int) {
 // keepLive reduces r.row to its live cells, and reports whether it has any.
 func (r *Reader) keepLive() bool {
 	r.policy.DropColumns(&r.row)
-	stored := len(r.row.Cells)
 	if r.row.Deletion.Exists() {
 		r.stats.Tombstones++
 		r.row.Deletion = cell.Deletion{}
 	}
-	r.row.Keep(func(c *cell.Cell) bool { return c.Live(r.now) })
-	r.stats.LiveCells += len(r.row.Cells)
-	r.stats.Tombstones += stored - len(r.row.Cells)
+	r.row.Keep(func(c *cell.Cell) bool {
+		live := c.Live(r.now)
+		switch {
+		case c.Column == cell.Marker && !r.policy.MarkerIsCell:
+		case live:
+			r.stats.LiveCells++
+		default:
+			r.stats.Tombstones++
+		}
+		return live
+	})
 	return len(r.row.Cells) > 0
 }
 
