@@ -173,6 +173,9 @@ func computeDecimal(op byte, a, b []byte) ([]byte, error) {
 // at most 1000 places, then drops trailing zeros.
 func divideDecimal(d, x, y *apd.Decimal) (apd.Condition, error) {
 	firstDigit := int32(x.NumDigits()) + x.Exponent - int32(y.NumDigits()) - y.Exponent
+	if firstDigit > decimalDigits {
+		return 0, fmt.Errorf("the quotient would have more than %d digits", decimalDigits)
+	}
 	quotient, err := divideRounded(x, y, min(max(32-firstDigit, 32, -x.Exponent, -y.Exponent), 1000), apd.RoundHalfUp)
 	if err == nil {
 		d.Reduce(quotient)
