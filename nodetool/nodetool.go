@@ -32,15 +32,11 @@ func NewCommand(connect Connect) *cobra.Command {
 			"Commands take ks.t, ks t, ks for a whole keyspace, or nothing for every table.",
 		Args:              refuseUnknownCommand,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-		PersistentPreRunE: refuseHost,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	flags := root.PersistentFlags()
-	flags.Bool("help", false, "print help") // declared to leave -h free
-	flags.StringP("host", "h", "", "reserved for a server's address")
-	flags.StringP("port", "p", "", "reserved for a server's port")
+	root.PersistentFlags().Bool("help", false, "print help") // declared to leave -h free
 
 	root.AddCommand(tableStatsCommand(connect), flushCommand(connect), compactCommand(connect))
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -59,6 +55,9 @@ func Run(ctx context.Context, s session.Session, out io.Writer, args ...string) 
 	root := NewCommand(func(ctx context.Context, work func(context.Context, session.Session) error) error {
 		return work(ctx, s)
 	})
+	root.PersistentFlags().StringP("host", "h", "", "only on the command line")
+	root.PersistentFlags().StringP("port", "p", "", "only on the command line")
+	root.PersistentPreRunE = refuseHost
 	root.SetArgs(args)
 	root.SetOut(out)
 	return root.ExecuteContext(ctx)
@@ -78,7 +77,7 @@ func refuseUnknownCommand(root *cobra.Command, args []string) error {
 
 func refuseHost(cmd *cobra.Command, _ []string) error {
 	if cmd.Flags().Changed("host") || cmd.Flags().Changed("port") {
-		return errors.New("-h and -p name a server, and servers are not supported; give --data DIR, or --help for help")
+		return errors.New("-h and -p name a server, and this session already has its store; --help gives help")
 	}
 	return nil
 }

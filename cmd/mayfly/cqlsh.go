@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -25,31 +24,25 @@ type cqlshFlags struct {
 func cqlshCommand() *cobra.Command {
 	f := cqlshFlags{format: shell.Table}
 	cmd := &cobra.Command{
-		Use:   "cqlsh",
+		Use:   "cqlsh [HOST [PORT]]",
 		Short: "Run CQL, at a prompt or from a script",
 		Example: `  mayfly cqlsh --memory --test-clock
+  mayfly cqlsh 127.0.0.1 9042
   mayfly cqlsh --data ./store -f schema.cql
   mayfly cqlsh --data ./store -k app --format json -e 'SELECT * FROM sessions'`,
-		Args: refuseArguments,
+		Args: func(_ *cobra.Command, args []string) error { return f.store.server.setAddress(args) },
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	flags := cmd.Flags()
 	f.store.addTarget(flags)
 	f.store.addCreation(flags)
+	f.store.server.add(flags, "p")
 	flags.StringVarP(&f.keyspace, "keyspace", "k", "", "start in `KEYSPACE`")
 	flags.StringVarP(&f.statements, "execute", "e", "", "run `CQL` and exit")
 	flags.StringVarP(&f.file, "file", "f", "", "run the script in `FILE` and exit")
 	flags.Var(choice.Of(&f.format, shell.Table, shell.JSON), "format", "how to print query results")
 	cmd.MarkFlagsMutuallyExclusive("execute", "file")
 	return cmd
-}
-
-func refuseArguments(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	return fmt.Errorf("unexpected argument %q: connecting to a host is not supported; "+
-		"write --data DIR, -f FILE or --test-clock=TIME", args[0])
 }
 
 func (f *cqlshFlags) run(cmd *cobra.Command) error {

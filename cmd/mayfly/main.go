@@ -1,5 +1,5 @@
 // Mayfly is a wide-column store for data that expires. This command holds its
-// CQL shell and its maintenance tool.
+// server, its CQL shell and its maintenance tool.
 package main
 
 import (
@@ -29,6 +29,6 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(cqlshCommand(), nodetoolCommand())
+	root.AddCommand(cqlshCommand(), nodetoolCommand(), serveCommand())
 	return root
 }

@@ -101,7 +101,7 @@ func TestBadCommandLinesCreateNothing(t *testing.T) {
 		"nodetool cfstats":                         "--data DIR",
 		"nodetool --data d flush":                  "--data DIR",
 		"nodetool cfstat":                          "did you mean cfstats?",
-		"nodetool -h 127.0.0.1 --data d compact a": "not supported",
+		"nodetool -h 127.0.0.1 --data d compact a": "not both",
 	} {
 		t.Run(line, func(t *testing.T) {
 			u := newUser(t)

@@ -21,7 +21,11 @@ func nodetoolCommand() *cobra.Command {
 		defer stop()
 		return store.with(ctx, cmd.ErrOrStderr(), func(s session.Session) error { return work(ctx, s) })
 	})
-	store.addTarget(cmd.PersistentFlags())
+	flags := cmd.PersistentFlags()
+	store.addTarget(flags)
+	flags.FuncP("host", "h", "use the server on `HOST`", store.server.setHost)
+	flags.FuncP("port", "p", "use the server on `PORT` (default "+defaultPort+")", store.server.setPort)
+	store.server.add(flags, "")
 	return cmd
 }
 

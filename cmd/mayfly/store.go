@@ -16,16 +16,20 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mayfly-db/mayfly/cql/admin"
-	"github.com/mayfly-db/mayfly/cql/exec"
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/choice"
 	"github.com/mayfly-db/mayfly/internal/engine"
+	"github.com/mayfly-db/mayfly/internal/target"
 )
 
 // storeFlags are the flags that choose a store and say how to open it.
 type storeFlags struct {
 	options engine.Options
 	sync    string
+
+	// server, if given, is used in place of a store.
+	server remoteFlags
 }
 
 // addTarget adds the flags of every command that opens a store.
@@ -89,29 +93,50 @@ func (f *storeFlags) resolve() (engine.Options, error) {
 	return options, nil
 }
 
-// with opens the store, runs work, and closes it. Notices go to messages.
+// with opens a session, runs work, and closes it. Notices go to messages.
 func (f *storeFlags) with(ctx context.Context, messages io.Writer, work func(session.Session) error) (err error) {
-	options, err := f.resolve()
+	s, err := f.open(ctx, messages)
 	if err != nil {
 		return err
 	}
-	options.Logger = slog.New(slog.NewTextHandler(messages, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s, err := exec.Open(options)
-	if errors.Is(err, engine.ErrNoStore) {
-		return fmt.Errorf("%w; name one with --data DIR or $MAYFLY_DATA", err)
-	} else if err != nil {
+	defer func() { err = errors.Join(err, s.Close()) }()
+	// Cassandra has no such table, and a role may not be allowed to read it.
+	if err := announceClock(ctx, s, messages); err != nil && !errors.Is(err, cqlerr.Invalid) && !errors.Is(err, cqlerr.Unauthorized) {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
+	return work(s)
+}
 
+func (f *storeFlags) open(ctx context.Context, messages io.Writer) (session.Session, error) {
+	o := &f.options
+	switch local := o.Dir != "" || o.InMemory || o.TestClock || o.MemoryLimit != 0 || f.sync == "periodic"; {
+	case f.server.given && local:
+		return nil, errors.New("give a server's address or a store's flags, not both; a clock's start is written --test-clock=TIME")
+	case f.server.given:
+		return f.server.dial(ctx, messages)
+	case f.server.hasLoginFlags():
+		return nil, errors.New("a name, a password and TLS are for a server: give its host")
+	}
+	options, err := f.resolve()
+	if err != nil {
+		return nil, err
+	}
+	options.Logger = slog.New(slog.NewTextHandler(messages, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	s, err := target.Open(ctx, options)
+	if errors.Is(err, engine.ErrNoStore) {
+		return nil, fmt.Errorf("%w; name one with --data DIR or $MAYFLY_DATA", err)
+	} else if err == nil {
+		limitMemory(options)
+	}
+	return s, err
+}
+
+// limitMemory tells the garbage collector of the store's budget.
+func limitMemory(options engine.Options) {
 	// In memory the data itself is on the heap, and no limit can hold.
 	if !options.InMemory && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(cmp.Or(options.MemoryLimit, engine.DefaultMemoryLimit))
 	}
-	if err := announceClock(ctx, s, messages); err != nil {
-		return err
-	}
-	return work(s)
 }
 
 // announceClock says so if the store's time is not the wall clock's.

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/internal/target"
+)
+
+const (
+	defaultPort      = "9042"
+	passwordVariable = "MAYFLY_PASSWORD"
+)
+
+// remoteFlags are the flags and arguments that choose a server.
+type remoteFlags struct {
+	// given is set by a host or a port, even an empty one.
+	given      bool
+	host, port string
+
+	remote       target.Remote
+	passwordFile string
+}
+
+// add adds the flags for logging in. Only cqlsh has -p free for the password.
+func (f *remoteFlags) add(flags *pflag.FlagSet, passwordShorthand string) {
+	flags.StringVarP(&f.remote.User, "username", "u", "", "log in to the server as `ROLE`")
+	flags.StringVarP(&f.remote.Password, "password", passwordShorthand, "",
+		"log in with `PASSWORD`, which other users can see (default $"+passwordVariable+", else a prompt)")
+	flags.StringVar(&f.passwordFile, "password-file", "", "read the password from `FILE`")
+	flags.BoolVar(&f.remote.TLS, "ssl", false, "connect with TLS")
+	flags.StringVar(&f.remote.CAFile, "ssl-ca", "", "connect with TLS, trusting the PEM certificates in `FILE`")
+}
+
+func (f *remoteFlags) setHost(host string) error {
+	// An unset variable in a script must not select the default server.
+	if host == "" {
+		return errors.New("want a host's name or address")
+	}
+	f.given, f.host = true, host
+	return nil
+}
+
+func (f *remoteFlags) setPort(port string) error {
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return fmt.Errorf("want a port from 1 to 65535, not %q", port)
+	}
+	f.given, f.port = true, port
+	return nil
+}
+
+// setAddress takes cqlsh's arguments, HOST and PORT.
+func (f *remoteFlags) setAddress(args []string) (err error) {
+	if len(args) > 2 {
+		return fmt.Errorf("unexpected argument %q after HOST and PORT", args[2])
+	}
+	if len(args) > 0 {
+		err = f.setHost(args[0])
+	}
+	if len(args) > 1 {
+		err = errors.Join(err, f.setPort(args[1]))
+	}
+	return err
+}
+
+func (f *remoteFlags) hasLoginFlags() bool {
+	return f.remote != target.Remote{} || f.passwordFile != ""
+}
+
+func (f *remoteFlags) dial(ctx context.Context, messages io.Writer) (s session.Session, err error) {
+	remote := f.remote
+	remote.Address = net.JoinHostPort(cmp.Or(f.host, "127.0.0.1"), cmp.Or(f.port, defaultPort))
+	switch {
+	case remote.User == "" && (remote.Password != "" || f.passwordFile != ""):
+		return nil, errors.New("a password needs --username")
+	case remote.User != "" && remote.Password == "":
+		if remote.Password, err = f.findPassword(messages); err != nil {
+			return nil, err
+		}
+	}
+	return target.Dial(ctx, remote)
+}
+
+func (f *remoteFlags) findPassword(messages io.Writer) (string, error) {
+	if f.passwordFile != "" {
+		text, err := os.ReadFile(f.passwordFile)
+		return strings.TrimRight(string(text), "\r\n"), err
+	}
+	if password := os.Getenv(passwordVariable); password != "" {
+		return password, nil
+	}
+	if !isTerminal(os.Stdin) {
+		return "", errors.New("--username needs a password: set $" + passwordVariable + " or give --password-file")
+	}
+	fmt.Fprint(messages, "Password: ")
+	defer fmt.Fprintln(messages)
+	password, err := term.ReadPassword(int(os.Stdin.Fd()))
+	return string(password), err
+}
