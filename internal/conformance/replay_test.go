@@ -13,29 +13,34 @@ import (
 )
 
 func TestReplay(t *testing.T) {
-	replay(t, conformance.Target{})
+	replay(t, conformance.Target{}, directly)
 }
 
 // Neither paging nor where the data lies may change an answer.
 func TestReplayPagedAndFlushed(t *testing.T) {
-	replay(t, conformance.Target{PageSize: 1, FlushOften: true})
+	replay(t, conformance.Target{PageSize: 1, FlushOften: true}, directly)
 }
 
-func replay(t *testing.T, settings conformance.Target) {
+// A route gives the session through which a script reaches a store.
+type route func(*testing.T, *exec.Executor) session.Session
+
+func directly(_ *testing.T, store *exec.Executor) session.Session { return store }
+
+func replay(t *testing.T, settings conformance.Target, reach route) {
 	if *record != "" {
 		t.Skip("the scripts are being recorded")
 	}
-	eachScript(t, func(t *testing.T, path string, script *conformance.Script) {
+	eachScript(t, ".", func(t *testing.T, path string, script *conformance.Script) {
 		store, err := exec.Open(engine.Options{InMemory: true, TestClock: true})
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer store.Close()
+		t.Cleanup(func() { store.Close() })
 		run := func(ctx context.Context, format string, args ...any) error {
 			return store.Execute(ctx, &session.Request{CQL: fmt.Sprintf(format, args...)}, new(session.Result))
 		}
 		target := settings
-		target.Session = store
+		target.Session = reach(t, store)
 		target.Wait = func(ctx context.Context, length time.Duration) error {
 			return run(ctx, "ADVANCE CLOCK %dms", length.Milliseconds())
 		}
