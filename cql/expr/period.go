@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"time"
 
 	"github.com/mayfly-db/mayfly/cql"
@@ -30,24 +29,11 @@ func (p Period) Eval(env *Env) (time.Duration, error) {
 	case len(value) == 0:
 		return 0, invalid("Invalid null value for a period of time")
 	case p.Type == types.BigInt:
-		return sumPeriod(types.Int64(value), time.Second, 0)
+		return types.SecondsPeriod(types.Int64(value))
 	}
 	span, err := types.DecodeSpan(value)
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case span.Months != 0:
-		return 0, invalid("A period of time cannot be in months or years, which vary in length: give %s in days", span)
 	}
-	return sumPeriod(int64(span.Days), 24*time.Hour, time.Duration(span.Nanos))
-}
-
-func sumPeriod(count int64, unit, rest time.Duration) (time.Duration, error) {
-	switch {
-	case count < 0 || rest < 0:
-		return 0, invalid("A period of time cannot be negative")
-	case count > int64((math.MaxInt64-rest)/unit):
-		return 0, invalid("A period of time cannot be longer than 292 years")
-	}
-	return time.Duration(count)*unit + rest, nil
+	return span.Period()
 }
