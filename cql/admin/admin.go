@@ -13,7 +13,7 @@ import (
 )
 
 // KeyspaceName names the keyspace of the virtual tables.
-const KeyspaceName = "system_mayfly"
+const KeyspaceName = schema.AdminKeyspace
 
 // Env is what tables and procedures work on.
 type Env struct {

@@ -147,20 +147,34 @@ var successors = map[*types.Type][]*types.Type{
 	types.VarInt:    {types.Blob},
 }
 
-// storedAlike reports whether Cassandra can read values stored as previous,
-// which has no user types in it, as next.
+// storedAlike reports whether Cassandra lets next take the place of previous,
+// in which user types have become tuples. They do not turn back.
 func storedAlike(previous, next *types.Type) bool {
-	next = withoutUserTypes(next)
 	switch {
 	case previous.IsScalar():
 		return previous == next || slices.Contains(successors[previous], next)
 	case next == types.Blob:
-		return previous.Frozen
-	case previous.Kind != next.Kind || previous.Frozen != next.Frozen || previous.Dimension != next.Dimension:
+		return previous.Kind == types.KindTuple || previous.Kind == types.KindVector && storedAlike(previous.Elems[0], next)
+	case previous.Kind != next.Kind || previous.Frozen != next.Frozen || len(previous.Elems) > len(next.Elems):
 		return false
+	case previous.Kind == types.KindVector:
+		return previous.Equal(next)
 	}
-	n := len(previous.Elems)
-	return n <= len(next.Elems) && slices.EqualFunc(previous.Elems, next.Elems[:n], storedAlike)
+	for i, part := range previous.Elems {
+		if !partAlike(previous.Kind, i, part, next.Elems[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// partAlike is storedAlike for part i of a collection or a tuple.
+func partAlike(whole types.Kind, i int, previous, next *types.Type) bool {
+	isKey := i == 0 && (whole == types.KindSet || whole == types.KindMap)
+	if isKey && previous != types.ASCII && previous != types.Text {
+		return previous.Equal(next) // only text keeps its order under another type
+	}
+	return storedAlike(previous, next) || whole == types.KindTuple && next == types.Blob
 }
 
 func (c *change) dropColumns(old *schema.Table, d *schema.Definition, s *cql.AlterTable) error {

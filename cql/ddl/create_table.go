@@ -200,7 +200,7 @@ func checkKeyColumn(column *schema.Column) error {
 	case t.IsMultiCell() && t.IsCollection():
 		return cqlerr.Invalid.Errorf("Invalid non-frozen collection type %s for PRIMARY KEY column '%s'", t, column.Name)
 	case t.IsMultiCell():
-		return cqlerr.Invalid.Errorf("Invalid non-frozen user-defined type %s for PRIMARY KEY column '%s'", t, column.Name)
+		return cqlerr.Invalid.Errorf(`Invalid non-frozen user-defined type "%s.%s" for PRIMARY KEY column '%s'`, t.Keyspace, t.Name, column.Name)
 	case t == types.Counter:
 		return cqlerr.Invalid.Errorf("counter type is not supported for PRIMARY KEY column '%s'", column.Name)
 	case t.Contains(types.KindDuration):

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/session"
@@ -29,6 +30,9 @@ const (
 type Env struct {
 	// Keyspace resolves names that give none.
 	Keyspace string
+
+	// Role made the change, and gets the permissions on what it creates.
+	Role string
 
 	// Timestamp is the store's time in microseconds.
 	Timestamp int64
@@ -56,6 +60,9 @@ func Apply(catalog *schema.Catalog, stmt cql.Statement, env Env) (*schema.Catalo
 	}
 	if err := run(); err != nil {
 		return nil, Outcome{}, err
+	}
+	if c.outcome.Change != nil {
+		c.catalog = access.Follow(c.catalog, c.outcome.Change, env.Role)
 	}
 	return c.catalog, c.outcome, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
@@ -26,7 +27,7 @@ CREATE TABLE "Wide" (p int, z frozen<zip>, c timeuuid, s text STATIC, gone froze
 	m map<text, frozen<list<int>>>, home frozen<address>, t tuple<int, set<int>>, v vector<float, 3>, odd "Text",
 	PRIMARY KEY ((p, z), c)) WITH CLUSTERING ORDER BY (c DESC) AND comment = 'it''s' AND bloom_filter_fp_chance = 0.0001
 	AND compression = {'enabled': false} AND speculative_retry = 'min(10ms, 99.5percentile)' AND extensions = {'k': 0x01}
-	AND dclocal_read_repair_chance = 0.1 AND gc_grace_seconds = 5;
+	AND dclocal_read_repair_chance = 0.1 AND gc_grace_seconds = 5 AND purge_within = 36h;
 CREATE TABLE hits (k int PRIMARY KEY, n counter);
 ALTER TABLE "Wide" DROP (gone, back);
 ALTER TABLE "Wide" ADD back int`
@@ -48,7 +49,7 @@ func run(registry *ddl.Registry, script string) error {
 	for text := range strings.SplitSeq(script, ";\n") {
 		parsed, err := cql.Parse(text)
 		if err == nil {
-			_, err = registry.Execute(parsed.Statement, "ks")
+			_, err = registry.Execute(parsed.Statement, "ks", "")
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", text, err)
@@ -120,9 +121,13 @@ func TestSchemaSurvivesRestart(t *testing.T) {
 	if describeSchema(t, before, true) != describeSchema(t, after, true) || before.Catalog().Version() != after.Catalog().Version() {
 		t.Error("the schema changed")
 	}
+	other := withSchema(t, everything)
+	if id := after.Catalog().HostID(); id != before.Catalog().HostID() || id == other.Catalog().HostID() {
+		t.Errorf("host id %s, want the earlier one, which no other store has", id)
+	}
 	specs := store.Catalog().Tables
 	spec := specs[slices.IndexFunc(specs, func(s engine.TableSpec) bool { return s.Name == "ks.Wide" })]
-	if !spec.Uncompressed || spec.Policy.Grace.Seconds() != 5 || !slices.Equal(spec.Policy.Dropped, []cell.ColumnID{5, 6}) {
+	if !spec.Uncompressed || spec.PurgeWithin != 36*time.Hour || spec.Policy.Grace.Seconds() != 5 || !slices.Equal(spec.Policy.Dropped, []cell.ColumnID{5, 6}) {
 		t.Errorf("spec = %+v", spec)
 	}
 	if id := table(after, "Wide").FindColumn("back").ID; id != 13 {
@@ -183,5 +188,23 @@ func TestDoublingTypesAreBounded(t *testing.T) {
 	defer store.Close()
 	if err := run(registry, script); err == nil || !strings.Contains(err.Error(), "more than 4096 parts") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestPurgeWithin(t *testing.T) {
+	registry := withSchema(t, everything+";\nDROP TABLE \"Wide\"")
+	for _, c := range []struct{ given, shown string }{
+		{"'10m'", "'10m'"}, {"0", ""}, {"1500ms", "'1s500ms'"}, {"''", ""}, {"90", "'1m30s'"}, {"'1w12h'", "'7d12h'"}, {"0s", ""},
+	} {
+		mustRun(t, registry, "ALTER TABLE hits WITH purge_within = "+c.given)
+		_, shown, _ := strings.Cut(describeSchema(t, registry, false), "AND purge_within = ")
+		if shown = strings.TrimSuffix(shown, ";"); shown != c.shown {
+			t.Errorf("%s is described as %q, want %q", c.given, shown, c.shown)
+		}
+	}
+	for _, given := range []string{"999ms", "1mo", "'1y'", "-5", "'-1h'", "'soon'", "1.5", "1e999999999", "99999999999999999999", "200000d"} {
+		if err := run(registry, "ALTER TABLE hits WITH purge_within = "+given); !errors.Is(err, cqlerr.Config) {
+			t.Errorf("%s: got %v", given, err)
+		}
 	}
 }

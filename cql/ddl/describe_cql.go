@@ -4,9 +4,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -57,8 +59,13 @@ func tableCQL(table *schema.Table, internals bool) string {
 		columns, history = replayDrops(table)
 	}
 	clauses = append(clauses, clusteringOrder(table)...)
-	for _, option := range table.Options.All() {
+	for _, option := range table.Options.Standard() {
 		clauses = append(clauses, option.Name+" = "+optionCQL(option.Field))
+	}
+	for _, option := range table.Options.Own() {
+		if !reflect.ValueOf(option.Field).Elem().IsZero() {
+			clauses = append(clauses, option.Name+" = "+optionCQL(option.Field))
+		}
 	}
 	return "CREATE " + tableBody(table, columns, clauses) + strings.Join(history, "")
 }
@@ -139,6 +146,9 @@ func optionCQL(field any) string {
 		return strconv.Itoa(int(*field))
 	case *float64:
 		return formatDouble(*field)
+	case *time.Duration:
+		const day = 24 * time.Hour
+		return types.QuoteString(types.Span{Days: int32(*field / day), Nanos: int64(*field % day)}.String())
 	case *map[string]string:
 		return "{" + strings.Join(entries(*field, types.QuoteString), ", ") + "}"
 	case *map[string][]byte:

@@ -1,15 +1,19 @@
 package ddl
 
 import (
+	"cmp"
 	"encoding/hex"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/cql/types"
 )
 
 // setOption reads option into the field of its name. A map is copied, so the
@@ -53,10 +57,32 @@ func setField(field any, option cql.Option) error {
 			return cqlerr.Syntax.Errorf("Invalid double value %s for '%s'", option.Value, option.Name)
 		}
 		*field = x
+	case *time.Duration:
+		return setPeriod(field, option)
 	case *map[string]string:
 		*field = maps.Clone(option.Map)
 	case *map[string][]byte:
 		return setBlobs(field, option)
+	}
+	return nil
+}
+
+// setPeriod reads a duration or a number of seconds. Zero and the empty string
+// unset the option.
+func setPeriod(field *time.Duration, option cql.Option) error {
+	text := cmp.Or(option.Value, "0")
+	if strings.Trim(text, "-0123456789") == "" {
+		text += "s"
+	}
+	span, err := types.ParseSpan(text)
+	if err == nil {
+		*field, err = span.Period()
+	}
+	if err == nil && *field != 0 && *field < time.Second {
+		err = errors.New("it must be at least 1s, or 0 for none")
+	}
+	if err != nil {
+		return cqlerr.Config.Errorf("Invalid value %s for '%s': %v", option.Value, option.Name, err)
 	}
 	return nil
 }

@@ -41,34 +41,55 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 	}
 	r := &Registry{store: store}
 	r.current.Store(catalog.With(builtin...))
+	if err := r.Update(withHostID); err != nil {
+		return nil, err
+	}
 	return r, nil
+}
+
+// withHostID gives a new store its host id.
+func withHostID(catalog *schema.Catalog) (*schema.Catalog, error) {
+	if catalog.HostID() != uuid.Nil {
+		return catalog, nil
+	}
+	return catalog.WithHostID(uuid.New()), nil
 }
 
 // Catalog returns the current schema, without waiting.
 func (r *Registry) Catalog() *schema.Catalog { return r.current.Load() }
 
-// Execute runs a statement that [Handles] accepts. Its change is durable
-// before anyone can see it.
-func (r *Registry) Execute(stmt cql.Statement, keyspace string) (Outcome, error) {
+// Execute runs a statement that [Handles] accepts, for a role that may run it.
+func (r *Registry) Execute(stmt cql.Statement, keyspace, role string) (outcome Outcome, err error) {
+	err = r.Update(func(old *schema.Catalog) (next *schema.Catalog, err error) {
+		next, outcome, err = Apply(old, stmt, Env{
+			Keyspace:    keyspace,
+			Role:        role,
+			Timestamp:   int64(r.store.Now()) * int64(time.Millisecond/time.Microsecond),
+			NewTableIDs: func() (uuid.UUID, uint32) { return uuid.New(), uint32(r.store.NewTableID()) },
+		})
+		return next, err
+	})
+	return outcome, err
+}
+
+// Update replaces the catalog with what change makes of it, which is durable
+// before anyone can see it. No other update comes between.
+func (r *Registry) Update(change func(*schema.Catalog) (*schema.Catalog, error)) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	catalog, outcome, err := Apply(r.Catalog(), stmt, Env{
-		Keyspace:    keyspace,
-		Timestamp:   int64(r.store.Now()) * int64(time.Millisecond/time.Microsecond),
-		NewTableIDs: func() (uuid.UUID, uint32) { return uuid.New(), uint32(r.store.NewTableID()) },
-	})
-	if err != nil || outcome.Change == nil {
-		return outcome, err
+	catalog, err := change(r.Catalog())
+	if err != nil || catalog == r.Catalog() {
+		return err
 	}
 	encoded, err := catalog.Encode()
 	if err != nil {
-		return Outcome{}, err
+		return err
 	}
 	if err := r.store.SetCatalog(engine.Catalog{Tables: tableSpecs(catalog), Schema: encoded}); err != nil {
-		return Outcome{}, fmt.Errorf("store schema: %w", err)
+		return fmt.Errorf("store schema: %w", err)
 	}
 	r.current.Store(catalog)
-	return outcome, nil
+	return nil
 }
 
 func tableSpecs(catalog *schema.Catalog) []engine.TableSpec {
@@ -100,5 +121,6 @@ func tableSpec(table *schema.Table) engine.TableSpec {
 		Policy:       policy,
 		Compaction:   table.Options.Compaction,
 		Uncompressed: !table.Options.Compressed(),
+		PurgeWithin:  table.Options.PurgeWithin,
 	}
 }

@@ -32,7 +32,7 @@ func (c *change) newTableOptions(given []cql.Option) (schema.Options, error) {
 }
 
 func (c *change) setTableOptions(options *schema.Options, given []cql.Option) error {
-	known := options.All()
+	known := append(options.Standard(), options.Own()...)
 	for _, option := range given {
 		if slices.Contains(retiredOptions, option.Name) {
 			c.warn(fmt.Sprintf("Ignoring obsolete property %s", option.Name))

@@ -88,16 +88,18 @@ func addField(keyspace *schema.Keyspace, old *types.Type, s *cql.AlterType) (*ty
 	}
 	if slices.Contains(old.FieldNames, name) {
 		return old, unless(s.Lenient, cqlerr.Invalid.Errorf(
-			"Cannot add field %s to type %s: a field with name %s already exists", name, old, name))
+			"Cannot add field %s to type %s: a field with name %s already exists", name, qualified(old), name))
 	}
 	if uses(field, old.Name) {
 		return nil, cqlerr.Invalid.Errorf(
-			"Cannot add new field %s of type %s to user type %s as it would create a circular reference", name, field, old)
+			"Cannot add new field %s of type %s to user type %s as it would create a circular reference",
+			name, qualified(field), qualified(old))
 	}
 	// The same key would then have two serializations, and so two tokens.
-	if tables := tablesUsing(keyspace, old.Name, func(t *schema.Table) []*schema.Column { return t.PartitionKey }); tables != "" {
+	if tables := tablesUsing(keyspace, old.Name, func(t *schema.Table) []*schema.Column { return t.PartitionKey }); tables != nil {
+		list := strings.Join(each(tables, (*schema.Table).String), ", ")
 		return nil, cqlerr.Invalid.Errorf("Cannot add new field %s of type %s to user type %s "+
-			"as the type is being used in partition key by the following tables: %s", name, field, old, tables)
+			"as the type is being used in partition key by the following tables: %s", name, qualified(field), qualified(old), list)
 	}
 	return types.UserType(old.Keyspace, old.Name,
 		append(slices.Clip(old.FieldNames), name), append(slices.Clip(old.Elems), field)), nil
@@ -110,11 +112,12 @@ func renameFields(old *types.Type, s *cql.AlterType) (*types.Type, error) {
 			names[i] = rename.To
 		} else if !s.Lenient {
 			//nolint:misspell // Applications match on Cassandra's spelling.
-			return nil, cqlerr.Invalid.Errorf("Unkown field %s in user type %s%s", rename.From, old, cqlerr.Suggest(rename.From, old.FieldNames))
+			return nil, cqlerr.Invalid.Errorf("Unkown field %s in user type %s%s",
+				rename.From, qualified(old), cqlerr.Suggest(rename.From, old.FieldNames))
 		}
 	}
 	if name, found := firstDuplicate(names, func(name string) string { return name }); found {
-		return nil, cqlerr.Invalid.Errorf("Duplicate field name %s in type %s", name, old)
+		return nil, cqlerr.Invalid.Errorf("Duplicate field name %s in type %s", name, qualified(old))
 	}
 	return types.UserType(old.Keyspace, old.Name, names, old.Elems), nil
 }
@@ -184,22 +187,33 @@ func (c *change) dropType(s *cql.DropType) error {
 	if users != nil {
 		return cqlerr.Invalid.Errorf(stillUsed, keyspace.Name, name, "user types", strings.Join(users, ", "))
 	}
-	if tables := tablesUsing(keyspace, name, func(t *schema.Table) []*schema.Column { return t.Columns }); tables != "" {
-		return cqlerr.Invalid.Errorf(stillUsed, keyspace.Name, name, "tables", tables)
+	if tables := tablesUsing(keyspace, name, func(t *schema.Table) []*schema.Column { return t.Columns }); tables != nil {
+		names := each(tables, func(t *schema.Table) string { return t.Name })
+		return cqlerr.Invalid.Errorf(stillUsed, keyspace.Name, name, "tables", strings.Join(names, ", "))
 	}
 	c.put(keyspace.WithoutType(name), dropped, typeTarget, name)
 	return nil
 }
 
-// tablesUsing lists the tables that use a type in the chosen columns.
-func tablesUsing(keyspace *schema.Keyspace, userType string, choose func(*schema.Table) []*schema.Column) string {
-	var names []string
+// tablesUsing returns the tables that use a type in the chosen columns.
+func tablesUsing(keyspace *schema.Keyspace, userType string, choose func(*schema.Table) []*schema.Column) (tables []*schema.Table) {
 	for _, table := range keyspace.Tables() {
 		if anyUses(choose(table), userType) {
-			names = append(names, table.Name)
+			tables = append(tables, table)
 		}
 	}
-	return strings.Join(names, ", ")
+	return tables
+}
+
+// qualified names a user type with its keyspace, as Cassandra's messages do.
+func qualified(t *types.Type) string {
+	if t.Kind != types.KindUDT {
+		return t.String()
+	}
+	if t.Frozen {
+		return "frozen<" + t.Keyspace + "." + t.Name + ">"
+	}
+	return t.Keyspace + "." + t.Name
 }
 
 func anyUses(columns []*schema.Column, userType string) bool {

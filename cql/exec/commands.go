@@ -38,7 +38,7 @@ func (p *plan) truncate(ctx context.Context, e *execution, s *cql.Truncate) erro
 }
 
 func (p *plan) changeSchema(e *execution, s cql.Statement) error {
-	outcome, err := e.registry.Execute(s, p.keyspace)
+	outcome, err := e.registry.Execute(s, p.keyspace, e.req.Role)
 	e.res.SchemaChange, e.res.Warnings = outcome.Change, outcome.Warnings
 	return err
 }

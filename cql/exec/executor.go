@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/admin"
 	"github.com/mayfly-db/mayfly/cql/ddl"
 	"github.com/mayfly-db/mayfly/cql/expr"
@@ -29,6 +30,7 @@ import (
 type Executor struct {
 	store     *engine.Store
 	registry  *ddl.Registry
+	roles     *access.Manager
 	testClock bool
 	closed    atomic.Bool
 
@@ -64,7 +66,7 @@ func Open(options engine.Options) (*Executor, error) {
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	x := &Executor{store: store, registry: registry, testClock: store.Clock().Test}
+	x := &Executor{store: store, registry: registry, roles: access.NewManager(registry), testClock: store.Clock().Test}
 	x.executions.New = func() any {
 		return &execution{Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs}}
 	}
@@ -84,6 +86,9 @@ func (x *Executor) Close() error {
 func (x *Executor) Prepare(ctx context.Context, req *session.Request) (*session.Prepared, error) {
 	if err := x.admit(ctx); err != nil {
 		return nil, classify(err)
+	}
+	if err := access.Admit(x.registry.Catalog(), req.Role); err != nil {
+		return nil, err
 	}
 	return x.prepare(req.CQL, req.Keyspace)
 }
@@ -147,6 +152,9 @@ func (e *execution) bind(req *session.Request) (p *plan, err error) {
 		p, err = e.planText(req.CQL, req.Keyspace)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := p.guard.Check(e.req.Role); err != nil {
 		return nil, err
 	}
 	return p, p.inputs.Bind(&e.env, req, e.shape.Constants)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/ddl"
 	"github.com/mayfly-db/mayfly/cql/expr"
@@ -17,6 +18,7 @@ import (
 type plan struct {
 	catalog  *schema.Catalog
 	keyspace string
+	guard    *access.Guard
 
 	inputs       expr.Inputs
 	columns      []session.Column
@@ -29,7 +31,7 @@ type plan struct {
 
 // compile plans a statement. With useSlots, the plan serves its whole shape.
 func compile(catalog *schema.Catalog, keyspace string, parsed *cql.Parsed, useSlots bool) (*plan, error) {
-	p := &plan{catalog: catalog, keyspace: keyspace}
+	p := &plan{catalog: catalog, keyspace: keyspace, guard: access.NewGuard(catalog, parsed.Statement, keyspace)}
 	c := expr.NewCompiler(catalog, keyspace, len(parsed.Markers), useSlots)
 	if err := p.compile(c, parsed.Statement); err != nil {
 		return nil, err
@@ -61,8 +63,9 @@ func (p *plan) compile(c *expr.Compiler, statement cql.Statement) error {
 		p.columns = ddl.DescribeColumns(p.catalog, s, p.keyspace)
 		p.run = func(ctx context.Context, e *execution) error { return p.describe(ctx, e, s) }
 	default:
-		if !ddl.Handles(s) {
-			return cqlerr.Invalid.Errorf("Roles and permissions are not supported")
+		if access.Handles(s) {
+			p.compileAccess(s)
+			break
 		}
 		p.run = func(_ context.Context, e *execution) error { return p.changeSchema(e, s) }
 	}

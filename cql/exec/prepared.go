@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/session"
 )
@@ -20,6 +21,9 @@ func (x *Executor) prepare(text, keyspace string) (*session.Prepared, error) {
 	parsed, err := cql.Parse(text)
 	if err != nil {
 		return nil, err
+	}
+	if access.SetsPassword(parsed.Statement) {
+		return nil, errPreparedPassword
 	}
 	p, err := compile(x.registry.Catalog(), keyspace, parsed, false)
 	if err != nil {

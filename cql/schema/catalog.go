@@ -1,4 +1,4 @@
-// Package schema describes a store's keyspaces, tables and user types.
+// Package schema describes a store's keyspaces, tables, user types and roles.
 //
 // A [Catalog] and all that it points to are immutable, so readers share them
 // without locks. A change makes a new Catalog that shares whatever it left
@@ -18,11 +18,9 @@ import (
 
 // Catalog is the whole schema at one moment. The zero Catalog is empty.
 type Catalog struct {
+	hostID    uuid.UUID
 	keyspaces map[string]*Keyspace
-
-	encodeOnce sync.Once
-	encoded    []byte
-	encodeErr  error
+	roles     map[string]*Role
 
 	versionOnce sync.Once
 	version     uuid.UUID
@@ -72,19 +70,28 @@ func (c *Catalog) With(keyspaces ...*Keyspace) *Catalog {
 	for _, keyspace := range keyspaces {
 		all = with(all, keyspace.Name, keyspace)
 	}
-	return &Catalog{keyspaces: all}
+	return &Catalog{hostID: c.hostID, keyspaces: all, roles: c.roles}
 }
 
 // Without returns c without the named keyspace.
 func (c *Catalog) Without(name string) *Catalog {
-	return &Catalog{keyspaces: without(c.keyspaces, name)}
+	return &Catalog{hostID: c.hostID, keyspaces: without(c.keyspaces, name), roles: c.roles}
 }
 
-// Version identifies the stored schema by its content, so a restart keeps it.
+// HostID tells the store from all others.
+func (c *Catalog) HostID() uuid.UUID { return c.hostID }
+
+// WithHostID returns c with that host id.
+func (c *Catalog) WithHostID(id uuid.UUID) *Catalog {
+	return &Catalog{hostID: id, keyspaces: c.keyspaces, roles: c.roles}
+}
+
+// Version identifies the stored keyspaces by their content, so a restart keeps
+// it. Anyone may read it, so it must not depend on password hashes.
 func (c *Catalog) Version() uuid.UUID {
 	c.versionOnce.Do(func() {
 		// A catalog that cannot be encoded is never stored, and so never served.
-		encoded, _ := c.Encode()
+		encoded, _ := (&Catalog{keyspaces: c.keyspaces}).Encode()
 		c.version = uuid.NewMD5(uuid.Nil, encoded)
 	})
 	return c.version

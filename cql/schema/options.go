@@ -1,5 +1,7 @@
 package schema
 
+import "time"
+
 // MaxTTL is the longest TTL, in seconds: twenty years.
 const MaxTTL = 20 * 365 * 24 * 60 * 60
 
@@ -7,6 +9,9 @@ const MaxTTL = 20 * 365 * 24 * 60 * 60
 type Options struct {
 	DefaultTTL   int32 `json:"default_time_to_live"` // seconds; 0 is none
 	GraceSeconds int32 `json:"gc_grace_seconds"`
+
+	// PurgeWithin is how soon dead data must leave the disk; 0 sets no deadline.
+	PurgeWithin time.Duration `json:"purge_within,omitempty"`
 
 	// Compaction is as DESCRIBE shows it, and is empty in a virtual table.
 	Compaction map[string]string `json:"compaction,omitempty"`
@@ -61,12 +66,16 @@ type Option struct {
 	Name string
 
 	// Field points into an [Options], at a string, bool, int32, float64,
-	// map[string]string or map[string][]byte.
+	// time.Duration, map[string]string or map[string][]byte.
 	Field any
 }
 
-// All returns every option, in the order of DESCRIBE.
-func (o *Options) All() []Option {
+// Own returns the options that Cassandra lacks. DESCRIBE shows only those that
+// are set, so that other tables can be created on Cassandra as described.
+func (o *Options) Own() []Option { return []Option{{"purge_within", &o.PurgeWithin}} }
+
+// Standard returns Cassandra's options, in the order of DESCRIBE.
+func (o *Options) Standard() []Option {
 	return []Option{
 		{"additional_write_policy", &o.AdditionalWritePolicy},
 		{"allow_auto_snapshot", &o.AllowAutoSnapshot},

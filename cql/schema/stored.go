@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,7 +16,9 @@ import (
 // The stored form is documented in docs/format/schema.md. T is a storedTable
 // when reading, and a table's cached encoding when writing.
 type storedCatalog[T any] struct {
+	HostID    uuid.UUID           `json:"host_id,omitzero"`
 	Keyspaces []storedKeyspace[T] `json:"keyspaces"`
+	Roles     []*Role             `json:"roles,omitempty"`
 }
 
 type storedKeyspace[T any] struct {
@@ -44,15 +47,10 @@ type storedColumn struct {
 	DroppedAt  int64         `json:"dropped_at,omitempty"`
 }
 
-// Encode returns the stored form of c's user keyspaces, which the caller must
-// not change. A table is encoded once, however many catalogs it is part of.
+// Encode returns the stored form of c, which has no system keyspaces. A table
+// is encoded once, however many catalogs it is part of.
 func (c *Catalog) Encode() ([]byte, error) {
-	c.encodeOnce.Do(func() { c.encoded, c.encodeErr = c.encode() })
-	return c.encoded, c.encodeErr
-}
-
-func (c *Catalog) encode() ([]byte, error) {
-	var stored storedCatalog[json.RawMessage]
+	stored := storedCatalog[json.RawMessage]{HostID: c.hostID, Roles: c.Roles()}
 	for _, k := range c.Keyspaces() {
 		if k.Kind != UserKeyspace {
 			continue
@@ -98,13 +96,33 @@ func Decode(encoded []byte) (*Catalog, error) {
 	if err := decoder.Decode(&stored); err != nil {
 		return nil, fmt.Errorf("read schema: %w", err)
 	}
-	catalog := &Catalog{keyspaces: map[string]*Keyspace{}}
+	catalog := &Catalog{hostID: stored.HostID, keyspaces: map[string]*Keyspace{}}
 	for _, k := range stored.Keyspaces {
 		keyspace, err := loadKeyspace(k)
 		if err != nil {
 			return nil, fmt.Errorf("read schema: keyspace %s: %w", k.Name, err)
 		}
 		catalog.keyspaces[k.Name] = keyspace
+	}
+	return loadRoles(catalog, stored.Roles)
+}
+
+func loadRoles(catalog *Catalog, roles []*Role) (*Catalog, error) {
+	if slices.Contains(roles, nil) {
+		return nil, errors.New("read schema: a role is null")
+	}
+	catalog = catalog.WithRoles(roles...)
+	for _, role := range roles {
+		for _, name := range role.MemberOf {
+			if catalog.Role(name) == nil {
+				return nil, fmt.Errorf("read schema: role %s: member of unknown role %s", role.Name, name)
+			}
+		}
+		for _, grant := range role.Grants {
+			if !slices.Contains(resourceKinds, grant.On.Kind) {
+				return nil, fmt.Errorf("read schema: role %s: unknown kind of resource %q", role.Name, grant.On.Kind)
+			}
+		}
 	}
 	return catalog, nil
 }

@@ -5,8 +5,6 @@ import (
 	"net"
 	"net/netip"
 
-	"github.com/google/uuid"
-
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
 )
@@ -23,9 +21,6 @@ const (
 	ReleaseVersion = "5.0.0"
 	CQLVersion     = "3.4.7"
 )
-
-// hostID tells the nodes of a cluster apart, so one value serves every store.
-var hostID = uuid.MustParse("6d617966-6c79-4000-8000-000000000001")
 
 type endpointKey struct{}
 
@@ -101,7 +96,7 @@ func listLocal(ctx context.Context, scan schema.Scan) ([]schema.Record, error) {
 		"cql_version":             CQLVersion,
 		"data_center":             DataCenter,
 		"gossip_generation":       int32(0),
-		"host_id":                 hostID,
+		"host_id":                 scan.Catalog.HostID(),
 		"listen_address":          address,
 		"listen_port":             port,
 		"native_protocol_version": "5",

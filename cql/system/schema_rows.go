@@ -71,7 +71,7 @@ func tableRecords(table *schema.Table) []schema.Record {
 		flags = append(flags, "counter")
 	}
 	record := schema.Record{"id": table.ID, "flags": flags, "dclocal_read_repair_chance": 0.0, "read_repair_chance": 0.0}
-	for _, option := range table.Options.All() {
+	for _, option := range table.Options.Standard() {
 		value := reflect.ValueOf(option.Field).Elem()
 		if value.Kind() == reflect.Map && value.IsNil() {
 			value = reflect.MakeMap(value.Type()) // drivers expect no null here

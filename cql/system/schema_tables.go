@@ -77,7 +77,7 @@ func columnsTable(kinds []schema.KeyspaceKind) table {
 func withOptions(all columns) columns {
 	all[types.UUID] += " id"
 	all[types.Double] += " dclocal_read_repair_chance read_repair_chance"
-	for _, option := range new(schema.Options).All() {
+	for _, option := range new(schema.Options).Standard() {
 		all[optionType(option)] += " " + option.Name
 	}
 	return all
