@@ -19,12 +19,25 @@ import (
 
 var record = flag.String("record", "", "rewrite the scripts' answers from the node of scripts/cassandra at this `address`")
 
+var recordAccess = flag.Bool("access", false, "record the scripts about roles, from a node with CASSANDRA_AUTH=password")
+
+// superuser is the name and the password of the role that a new node has.
+const superuser = "cassandra"
+
+func connect(ctx context.Context, role, password string) (session.Session, error) {
+	return client.Open(ctx, client.Options{Dial: client.Dialer("tcp", *record, nil), User: role, Password: password})
+}
+
 func TestRecord(t *testing.T) {
 	if *record == "" {
 		t.Skip("needs -record")
 	}
-	eachScript(t, func(t *testing.T, path string, script *conformance.Script) {
-		node, err := client.Open(t.Context(), client.Options{Dial: client.Dialer("tcp", *record, nil)})
+	dir := "."
+	if *recordAccess {
+		dir = accessDir
+	}
+	eachScript(t, dir, func(t *testing.T, path string, script *conformance.Script) {
+		node, err := connect(t.Context(), superuser, superuser)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -32,7 +45,7 @@ func TestRecord(t *testing.T) {
 		if err := dropKeyspaces(t.Context(), node, script); err != nil {
 			t.Fatal(err)
 		}
-		if err := script.Record(t.Context(), conformance.Target{Session: node, Wait: sleep, Maintain: nodetool}); err != nil {
+		if err := script.Record(t.Context(), conformance.Target{Session: node, Login: connect, Wait: sleep, Maintain: nodetool}); err != nil {
 			t.Fatal(err)
 		}
 		if err := os.WriteFile(path, []byte(script.String()), 0o644); err != nil {

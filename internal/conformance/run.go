@@ -17,6 +17,9 @@ type Target struct {
 	Wait     func(ctx context.Context, length time.Duration) error
 	Maintain func(ctx context.Context, command, keyspace string) error
 
+	// Login returns the session of a role, for the statements that name one.
+	Login func(ctx context.Context, role, password string) (session.Session, error)
+
 	// PageSize applies to statements that set none; 0 is no paging.
 	PageSize int
 
@@ -59,21 +62,40 @@ func (s *Script) Replay(ctx context.Context, target Target) ([]Difference, error
 	return differences, err
 }
 
-// runner is one run of a script.
-type runner struct {
+// Runner runs steps one after another, in a keyspace of their own.
+type Runner struct {
 	Target
 	home     string // the script's keyspace
 	keyspace string // the one in use
 }
 
-func (s *Script) run(ctx context.Context, target Target, answered func(*step, []string) error) error {
-	r := runner{Target: target, home: s.Keyspace}
-	create := session.Request{CQL: "CREATE KEYSPACE " + r.home +
+// Begin creates a keyspace, and returns a runner that starts in it.
+func (t Target) Begin(ctx context.Context, keyspace string) (*Runner, error) {
+	create := session.Request{CQL: "CREATE KEYSPACE " + keyspace +
 		" WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}"}
-	if err := r.Session.Execute(ctx, &create, new(session.Result)); err != nil {
+	if err := t.Session.Execute(ctx, &create, new(session.Result)); err != nil {
+		return nil, err
+	}
+	return &Runner{Target: t, home: keyspace, keyspace: keyspace}, nil
+}
+
+// Answer runs one step, written as in a script, and returns its answer's lines.
+func (r *Runner) Answer(ctx context.Context, text string) ([]string, error) {
+	script, err := Parse("", text)
+	if err != nil {
+		return nil, err
+	}
+	if len(script.steps) != 1 {
+		return nil, fmt.Errorf("%q is not one step", text)
+	}
+	return r.do(ctx, script.steps[0])
+}
+
+func (s *Script) run(ctx context.Context, target Target, answered func(*step, []string) error) error {
+	r, err := target.Begin(ctx, s.Keyspace)
+	if err != nil {
 		return err
 	}
-	r.keyspace = r.home
 	for _, step := range s.steps {
 		answer, err := r.do(ctx, step)
 		if err == nil {
@@ -86,7 +108,7 @@ func (s *Script) run(ctx context.Context, target Target, answered func(*step, []
 	return nil
 }
 
-func (r *runner) do(ctx context.Context, s *step) ([]string, error) {
+func (r *Runner) do(ctx context.Context, s *step) ([]string, error) {
 	if s.action == "wait" {
 		return nil, r.Wait(ctx, s.wait)
 	}
@@ -105,13 +127,20 @@ func (r *runner) do(ctx context.Context, s *step) ([]string, error) {
 	return s.normalize(lines), err
 }
 
-func (r *runner) execute(ctx context.Context, s *step) (lines []string, err error) {
+func (r *Runner) execute(ctx context.Context, s *step) (lines []string, err error) {
 	req := session.Request{CQL: s.cql, Keyspace: r.keyspace, PageSize: r.PageSize}
 	if s.pageSize != nil {
 		req.PageSize = *s.pageSize
 	}
+	runs := r.Session
+	if s.as != nil {
+		if runs, err = r.Login(ctx, s.as[0], s.as[1]); err != nil {
+			return nil, err
+		}
+		defer runs.Close()
+	}
 	if s.prepare || s.bind != nil {
-		if req.Prepared, err = r.Session.Prepare(ctx, &req); err != nil {
+		if req.Prepared, err = runs.Prepare(ctx, &req); err != nil {
 			return nil, err
 		}
 		if s.prepare {
@@ -122,7 +151,7 @@ func (r *runner) execute(ctx context.Context, s *step) (lines []string, err erro
 		}
 	}
 	var warnings []string
-	err = session.EachPage(ctx, r.Session, req, func(page *session.Result) error {
+	err = session.EachPage(ctx, runs, req, func(page *session.Result) error {
 		r.followKeyspace(page)
 		if lines == nil {
 			lines, warnings = headLines(page), warningLines(page.Warnings)
@@ -136,7 +165,7 @@ func (r *runner) execute(ctx context.Context, s *step) (lines []string, err erro
 	return lines, err
 }
 
-func (r *runner) followKeyspace(page *session.Result) {
+func (r *Runner) followKeyspace(page *session.Result) {
 	dropped := session.SchemaChange{Change: "DROPPED", Target: "KEYSPACE", Keyspace: r.keyspace}
 	switch {
 	case page.Keyspace != "":

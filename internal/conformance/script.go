@@ -38,6 +38,7 @@ type step struct {
 	action string        // flush, compact or wait, if there is no statement
 	wait   time.Duration // how long to wait
 
+	as       []string // the role that runs the statement, and its password
 	prepare  bool
 	bind     []string
 	pageSize *int
@@ -122,6 +123,8 @@ func (s *step) setOption(option string) (err error) {
 		s.warnings = true
 	case name == "bind" && hasArgument:
 		s.bind = strings.Split(argument, separator)
+	case name == "as" && len(strings.Fields(argument)) == 2:
+		s.as = strings.Fields(argument)
 	case name == "page":
 		s.pageSize = new(int)
 		*s.pageSize, err = strconv.Atoi(argument)

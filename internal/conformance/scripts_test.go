@@ -9,9 +9,10 @@ import (
 	"github.com/mayfly-db/mayfly/internal/conformance"
 )
 
-// eachScript runs test on each script, in parallel subtests named after them.
-func eachScript(t *testing.T, test func(t *testing.T, path string, script *conformance.Script)) {
-	paths, err := filepath.Glob("../../testdata/conformance/*.txt")
+// eachScript runs test on each script in a directory of testdata/conformance,
+// in parallel subtests named after them.
+func eachScript(t *testing.T, dir string, test func(t *testing.T, path string, script *conformance.Script)) {
+	paths, err := filepath.Glob(filepath.Join("../../testdata/conformance", dir, "*.txt"))
 	if len(paths) == 0 {
 		t.Fatalf("found no scripts: %v", err)
 	}
