@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // ErrCorrupt marks stored bytes that are damaged.
@@ -14,6 +15,7 @@ const (
 	hasDeletion = 1 << iota
 	hasPath
 	hasSpelling
+	hasGeneration
 	knownRowFlags = 1<<iota - 1
 )
 
@@ -41,12 +43,38 @@ func (r *Row) Append(dst []byte) []byte {
 		dst[flagsAt] |= hasSpelling
 		dst = appendSized(dst, r.Spelling)
 	}
+	if r.Generation.Number != 0 {
+		dst[flagsAt] |= hasGeneration
+		dst = r.Generation.append(dst)
+	}
 	var previous *Cell
 	for i := range r.Cells {
 		dst = r.Cells[i].append(dst, previous)
 		previous = &r.Cells[i]
 	}
 	return dst
+}
+
+// Instants are stored by their distance from one that is usually near or equal.
+func (g *Generation) append(dst []byte) []byte {
+	dst = binary.AppendUvarint(appendDated(dst, g.Number, g.Since), uint64(g.Rules))
+	dst = binary.AppendUvarint(dst, uint64(len(g.Anchors)))
+	for _, anchor := range g.Anchors {
+		dst = binary.AppendUvarint(dst, uint64(anchor.Rule))
+		dst = binary.AppendVarint(dst, int64(anchor.At-g.Since))
+		dst = binary.AppendUvarint(dst, uint64(Never-anchor.Until))
+	}
+	return dst
+}
+
+func (d *decoder) generation(g *Generation) {
+	if g.Number, g.Since = d.dated(); g.Number == 0 {
+		d.fail()
+	}
+	g.Rules = int(d.uvarint() & math.MaxInt32)
+	for count := d.uvarint(); count > 0 && !d.failed; count-- {
+		g.Anchors = append(g.Anchors, Anchor{RuleID(d.uvarint()), g.Since + Instant(d.varint()), Never - Instant(d.uvarint())})
+	}
 }
 
 func (c *Cell) append(dst []byte, previous *Cell) []byte {
@@ -85,6 +113,9 @@ func (r *Row) Decode(data []byte) error {
 	}
 	if flags&hasSpelling != 0 {
 		r.Spelling = d.sized()
+	}
+	if flags&hasGeneration != 0 {
+		d.generation(&r.Generation)
 	}
 	var c Cell
 	for len(d.rest) > 0 {

@@ -72,7 +72,7 @@ func (m *Merger) Err() error { return m.err }
 func (m *Merger) Key() Key { return m.cursors[0].key }
 
 // Merge overwrites row with the versions at the current key, reconciled. It
-// shows each to visit first, with the index of its source.
+// shows each to visit first, which may change it, with the index of its source.
 func (m *Merger) Merge(row *Row, visit func(source int, version *Row)) error {
 	for i := range m.current {
 		version := &m.version

@@ -17,6 +17,13 @@ type Policy struct {
 	// MarkerIsCell is set if all the table's columns are key columns. Only
 	// then is a row marker counted as a cell.
 	MarkerIsCell bool `json:"marker_is_cell,omitempty"`
+
+	// Rules is the history of the table's expiry rules, oldest first.
+	Rules []RuleVersion `json:"rules,omitempty"`
+
+	// Hold, if set, is an instant as of which rows are still to be examined.
+	// Until it is cleared, nothing that was live then is discarded as dead.
+	Hold Instant `json:"hold,omitempty"`
 }
 
 // PastGrace reports whether a tombstone with the given date is old enough to

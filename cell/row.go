@@ -21,10 +21,25 @@ type Row struct {
 	// Spelling keeps key values as they were written, where the key's encoding
 	// loses that (1.0 and 1.00 are one key). The newest write's spelling wins.
 	Spelling []byte
+
+	// Generation is set only in a table that has had an expiry rule.
+	Generation Generation
 }
 
 // Reset empties r and keeps its memory.
-func (r *Row) Reset() { *r = Row{Cells: r.Cells[:0]} }
+func (r *Row) Reset() {
+	r.Deletion, r.Cells, r.PathLen, r.Spelling = Deletion{}, r.Cells[:0], 0, nil
+	if r.Generation.Number != 0 {
+		r.Generation = Generation{Anchors: r.Generation.Anchors[:0]}
+	}
+}
+
+// Copy overwrites r with other, whose values it then borrows.
+func (r *Row) Copy(other *Row) {
+	cells, anchors := append(r.Cells[:0], other.Cells...), append(r.Generation.Anchors[:0], other.Generation.Anchors...)
+	*r = *other
+	r.Cells, r.Generation.Anchors = cells, anchors
+}
 
 // Forget is Reset, and also lets go of every value that r ever borrowed, which
 // could otherwise keep a whole memtable alive.
@@ -33,8 +48,11 @@ func (r *Row) Forget() {
 	r.Reset()
 }
 
-// Empty reports whether r records nothing.
-func (r *Row) Empty() bool { return len(r.Cells) == 0 && !r.Deletion.Exists() }
+// Empty reports whether r records nothing. A Generation with no cells still
+// hides the older ones.
+func (r *Row) Empty() bool {
+	return len(r.Cells) == 0 && !r.Deletion.Exists() && r.Generation.Number == 0
+}
 
 // IsElement reports whether r is a collection element.
 func (r *Row) IsElement() bool { return r.PathLen > 0 }
@@ -69,6 +87,12 @@ func (r *Row) search(column ColumnID, from int) (index int, found bool) {
 // Merge reconciles another version of the same row into r, which then borrows
 // other's values.
 func (r *Row) Merge(other *Row) {
+	if ours, theirs := r.Generation.Number, other.Generation.Number; ours != theirs {
+		if ours < theirs {
+			r.Copy(other)
+		}
+		return
+	}
 	if other.Spelling != nil && r.spelledBefore(other) {
 		r.Spelling = other.Spelling
 	}
@@ -136,7 +160,9 @@ func (r *Row) Keep(keep func(*Cell) bool) {
 // that cover elements. It then borrows nothing.
 func (r *Row) CopyDeletions(row *Row) {
 	cells := row.Cells
-	*r = Row{Deletion: row.Deletion, Cells: r.Cells[:0]}
+	deletion := row.Deletion
+	r.Reset()
+	r.Deletion = deletion
 	for i := range cells {
 		if cells[i].Kind == Cleared {
 			r.Cells = append(r.Cells, cells[i])
@@ -158,6 +184,9 @@ func (r *Row) Lifetime() Lifetime {
 	l := NoLifetime
 	if r.Deletion.Exists() {
 		l = r.Deletion.Lifetime()
+	}
+	if number := r.Generation.Number; number != 0 {
+		l.Extend(Lifetime{Oldest: number, Newest: number})
 	}
 	for i := range r.Cells {
 		c := &r.Cells[i]

@@ -78,7 +78,8 @@ func (f *Filter) Skips(newest int64, liveUntil Instant) bool {
 
 // Lifetime bounds some cells and deletions in time.
 type Lifetime struct {
-	// Oldest and Newest are the least and the greatest write timestamp.
+	// Oldest and Newest are the least and the greatest write timestamp. Newest
+	// also bounds the Number of a Generation.
 	Oldest int64 `json:"oldest"`
 	Newest int64 `json:"newest"`
 
@@ -109,6 +110,16 @@ type Summary struct {
 	Last  Key `json:"last"`
 
 	HasSpans bool `json:"has_spans,omitempty"`
+
+	// HasAnchors is set if expiry rules may bound the life of some row. Rules
+	// is then len(Policy.Rules) when the bounds were worked out.
+	HasAnchors bool `json:"has_anchors,omitempty"`
+	Rules      int  `json:"rules,omitempty"`
+
+	// Outdated is set once the rules have changed. A bound within the source
+	// then holds only if it is not after TrustedThrough.
+	Outdated       bool    `json:"-"`
+	TrustedThrough Instant `json:"-"`
 }
 
 // Overlaps reports whether the source may say something of a key in

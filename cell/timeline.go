@@ -61,12 +61,19 @@ func sameStep(origin, a, b Instant) bool {
 	return a>>shift == b>>shift
 }
 
-// Through returns the totals of the steps that are wholly at or before now.
-func (t Timeline) Through(now Instant) (cells, bytes int64) {
-	for _, step := range t {
-		if step.Last > now {
-			break
+// Until returns the steps that are wholly at or before now.
+func (t Timeline) Until(now Instant) Timeline {
+	for i := range t {
+		if t[i].Last > now {
+			return t[:i:i]
 		}
+	}
+	return t
+}
+
+// Through returns the totals of those steps.
+func (t Timeline) Through(now Instant) (cells, bytes int64) {
+	for _, step := range t.Until(now) {
 		cells += step.Cells
 		bytes += step.Bytes
 	}

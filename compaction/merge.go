@@ -158,6 +158,7 @@ func (m *merge) countCells(row *cell.Row) (count int64) {
 // dropHidden removes from row what wider deletions and dropped columns hide.
 func (m *merge) dropHidden(key cell.Key, row *cell.Row) {
 	m.Policy.DropColumns(row)
+	m.Policy.ApplyRules(row, m.Now)
 	if m.span != nil && m.span.Contains(key) {
 		row.Cover(m.span.Deletion)
 	}
@@ -184,7 +185,7 @@ func (m *merge) expire(row *cell.Row) (dead bool) {
 			}
 		}
 	}
-	return dead || row.Deletion.Exists()
+	return dead || row.Deletion.Exists() || len(row.Cells) == 0
 }
 
 // passSpans emits the spans that start at or before key, and moves past those

@@ -15,7 +15,7 @@ import (
 // hiding, since time does not run backwards.
 type purger struct {
 	job       *Job
-	neighbors []neighbor
+	neighbors []*neighbor
 	purged    cell.Counter
 	blocked   cell.Counter
 	version   cell.Row
@@ -39,7 +39,7 @@ func newPurger(job *Job) *purger {
 		if slices.ContainsFunc(job.Inputs, func(input cell.Source) bool {
 			return MayHide(input.Summary(), outside.Summary(), job.Now)
 		}) {
-			p.neighbors = append(p.neighbors, neighbor{Source: outside, index: i, oldest: outside.Summary().Oldest})
+			p.neighbors = append(p.neighbors, &neighbor{Source: outside, index: i, oldest: outside.Summary().Oldest})
 		}
 	}
 	return p
@@ -54,17 +54,17 @@ func MayHide(newer, older *cell.Summary, now cell.Instant) bool {
 }
 
 func (p *purger) close() {
-	for i := range p.neighbors {
-		p.neighbors[i].finder.Close()
+	for _, n := range p.neighbors {
+		n.finder.Close()
 	}
 }
 
 func (p *purger) report(report *Report) {
 	report.Purged = p.purged.Census
 	report.Blocked = p.blocked.Tombstones()
-	for i := range p.neighbors {
-		if p.neighbors[i].blocks {
-			report.Blockers = append(report.Blockers, p.neighbors[i].index)
+	for _, n := range p.neighbors {
+		if n.blocks {
+			report.Blockers = append(report.Blockers, n.index)
 		}
 	}
 }
@@ -92,29 +92,11 @@ func (p *purger) purgeSpan(span *cell.Span) (bool, error) {
 }
 
 // purgeRow removes from row the tombstones that can be discarded.
-func (p *purger) purgeRow(key cell.Key, row *cell.Row) (err error) {
-	// Most rows are nowhere else, which one pass over the filters shows.
-	checked, elsewhere := false, false
-	needed := func(timestamp int64, column cell.ColumnID, elements bool) bool {
-		if !checked {
-			checked, elsewhere = true, p.mayBeElsewhere(key, row.Lifetime().Newest)
-		}
-		if !elsewhere || err != nil {
-			return elsewhere
-		}
-		if p.end = append(p.end[:0], key...); elements {
-			p.end = p.end.AppendEnd()
-		} else {
-			p.end = p.end.AppendNext()
-		}
-		var hides bool
-		hides, err = p.hidesLive(key, p.end, timestamp, column)
-		return hides
-	}
-
+func (p *purger) purgeRow(key cell.Key, row *cell.Row) error {
+	search := rowSearch{purger: p, key: key, row: row}
 	if d := row.Deletion; d.Exists() && p.pastGrace(d.Date) {
-		keep := needed(d.Timestamp, anyColumn, true)
-		if p.tally(keep).RowDeletion(d); !keep {
+		needed := search.hides(d.Timestamp, anyColumn, true)
+		if p.tally(needed).RowDeletion(d); !needed {
 			row.Deletion = cell.Deletion{}
 		}
 	}
@@ -122,20 +104,48 @@ func (p *purger) purgeRow(key cell.Key, row *cell.Row) (err error) {
 		if c.Live(p.job.Now) || !p.pastGrace(c.Date) {
 			return true
 		}
-		keep := needed(c.Timestamp, c.Column, c.Kind == cell.Cleared)
-		p.tally(keep).Cell(c)
-		return keep
+		needed := search.hides(c.Timestamp, c.Column, c.Kind == cell.Cleared)
+		p.tally(needed).Cell(c)
+		return needed
 	})
-	return err
+	// What is left of a generation is needed while an older one looks live.
+	if number := row.Generation.Number; number != 0 && len(row.Cells) == 0 && !row.Deletion.Exists() &&
+		!search.hides(number, anyColumn, false) {
+		row.Reset()
+	}
+	return search.err
 }
 
-func (p *purger) mayBeElsewhere(key cell.Key, timestamp int64) bool {
-	for i := range p.neighbors {
-		if n := &p.neighbors[i]; n.oldest <= timestamp && n.MayContain(key) {
-			return true
-		}
+// rowSearch looks outside the merge on behalf of one row's tombstones.
+type rowSearch struct {
+	*purger
+	key cell.Key
+	row *cell.Row
+	err error
+
+	// Most rows are nowhere else, which one pass over the filters shows.
+	filtered, elsewhere bool
+}
+
+// hides reports whether a tombstone hides a live cell of the row's own entry
+// or, with elements, of those too.
+func (s *rowSearch) hides(timestamp int64, column cell.ColumnID, elements bool) (hides bool) {
+	if !s.filtered {
+		newest := s.row.Lifetime().Newest
+		s.filtered, s.elsewhere = true, slices.ContainsFunc(s.neighbors, func(n *neighbor) bool {
+			return n.oldest <= newest && n.MayContain(s.key)
+		})
 	}
-	return false
+	if !s.elsewhere || s.err != nil {
+		return s.elsewhere
+	}
+	if s.end = append(s.end[:0], s.key...); elements {
+		s.end = s.end.AppendEnd()
+	} else {
+		s.end = s.end.AppendNext()
+	}
+	hides, s.err = s.hidesLive(s.key, s.end, timestamp, column)
+	return hides
 }
 
 const anyColumn = cell.MaxColumnID + 1
@@ -143,8 +153,7 @@ const anyColumn = cell.MaxColumnID + 1
 // hidesLive reports whether a neighbor has a live cell of the column, in
 // [start, end), that was written at or before timestamp.
 func (p *purger) hidesLive(start, end cell.Key, timestamp int64, column cell.ColumnID) (bool, error) {
-	for i := range p.neighbors {
-		n := &p.neighbors[i]
+	for _, n := range p.neighbors {
 		if n.oldest > timestamp || !cell.Concerns(n.Source, start, end) {
 			continue
 		}
@@ -155,7 +164,8 @@ func (p *purger) hidesLive(start, end cell.Key, timestamp int64, column cell.Col
 			if err := p.version.Decode(n.finder.Value()); err != nil {
 				return true, err
 			}
-			if p.job.Policy.DropColumns(&p.version); slices.ContainsFunc(p.version.Cells, func(c cell.Cell) bool {
+			p.job.Policy.DropColumns(&p.version)
+			if p.job.Policy.ApplyRules(&p.version, p.job.Now); slices.ContainsFunc(p.version.Cells, func(c cell.Cell) bool {
 				return c.Live(p.job.Now) && c.Timestamp <= timestamp && (column == anyColumn || c.Column == column)
 			}) {
 				n.blocks = true

@@ -60,7 +60,7 @@ func (m *Memtable) willDie(date, liveUntil cell.Instant, size int) {
 func (m *Memtable) Empty() bool { return m.summary.First == nil }
 
 // Apply merges an encoded row or span into m. It keeps neither argument.
-func (m *Memtable) Apply(key cell.Key, value []byte) error {
+func (m *Memtable) Apply(key cell.Key, value []byte, policy *cell.Policy) error {
 	m.written += int64(len(key) + len(value))
 	if cell.IsSpanKey(key) {
 		return m.applySpan(key, value)
@@ -70,8 +70,11 @@ func (m *Memtable) Apply(key cell.Key, value []byte) error {
 		return err
 	}
 	m.cells += int64(max(len(row.Cells), 1))
-	lifetime := row.Lifetime()
-	m.willDie(row.Date(), lifetime.LiveUntil, len(key)+len(value))
+	if len(row.Generation.Anchors) > 0 && !m.summary.HasAnchors {
+		m.summary.HasAnchors, m.summary.Rules = true, len(policy.Rules)
+	}
+	lifetime := policy.Lifetime(row)
+	m.willDie(max(row.Date(), row.Generation.Since), lifetime.LiveUntil, len(key)+len(value))
 	if stored, found := m.tree.locate(key); found {
 		if err := m.stored.Decode(stored); err != nil {
 			return err
@@ -79,7 +82,7 @@ func (m *Memtable) Apply(key cell.Key, value []byte) error {
 		row.Merge(&m.stored)
 		m.encoded = row.Append(m.encoded[:0])
 		deleting := lifetime.LiveUntil == 0
-		if value, lifetime = m.encoded, row.Lifetime(); deleting && len(value) < len(stored) {
+		if value, lifetime = m.encoded, policy.Lifetime(row); deleting && len(value) < len(stored) {
 			m.willDie(row.Date(), 0, len(key)+len(stored))
 		}
 	}
@@ -87,6 +90,16 @@ func (m *Memtable) Apply(key cell.Key, value []byte) error {
 	m.include(key, key, lifetime)
 	return nil
 }
+
+// Outdate tells m that the policy has gained a version of its rules.
+func (m *Memtable) Outdate(policy *cell.Policy) {
+	if !m.summary.Outdate(policy) && !m.summary.Outdated {
+		m.summary.Rules = len(policy.Rules) // all that was bounded by rules is dead
+	}
+}
+
+// Outdated reports whether reads can no longer skip m's rows as they die.
+func (m *Memtable) Outdated() bool { return m.summary.Outdated }
 
 // include widens the summary, which keeps first and last.
 func (m *Memtable) include(first, last cell.Key, lifetime cell.Lifetime) {

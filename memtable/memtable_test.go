@@ -18,7 +18,7 @@ func key(n int) cell.Key {
 func put(t *testing.T, m *memtable.Memtable, n int, timestamp int64, expiry cell.Instant) {
 	t.Helper()
 	row := cell.Row{Cells: []cell.Cell{cell.New(1, []byte("v"), timestamp, 0, expiry)}}
-	if err := m.Apply(key(n), row.Append(nil)); err != nil {
+	if err := m.Apply(key(n), row.Append(nil), new(cell.Policy)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -103,7 +103,7 @@ func TestEachKeyKeepsItsWinningSpan(t *testing.T) {
 		end := min(start+1+random.IntN(1<<random.IntN(2+round/600)), keys)
 		span := cell.Span{Start: key(start), End: key(end)}
 		span.Deletion = cell.Deletion{Scope: cell.RangeScope, Timestamp: 1 + int64(round/4) + random.Int64N(500)}
-		if err := m.Apply(span.AppendKey(nil), span.Append(nil)); err != nil {
+		if err := m.Apply(span.AppendKey(nil), span.Append(nil), new(cell.Policy)); err != nil {
 			t.Fatal(err)
 		}
 		for n := start; n < end; n++ {

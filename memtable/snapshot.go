@@ -42,6 +42,7 @@ var iterators = sync.Pool{New: func() any { return new(iterator) }}
 func (s *Snapshot) Iterate(selection cell.Selection) cell.Iterator {
 	it := iterators.Get().(*iterator)
 	it.snapshot, it.selection = s, selection
+	it.selection.Filter = s.summary.Narrow(selection.Filter)
 	return it
 }
 

@@ -36,7 +36,7 @@ var iterators = sync.Pool{New: func() any {
 func (r *Reader) iterate(selection cell.Selection) *iterator {
 	it := iterators.Get().(*iterator)
 	it.reader = r
-	if selection.Filter.Skips(r.stats.Newest, r.stats.LiveUntil) {
+	if selection.Filter = r.Summary().Narrow(selection.Filter); selection.Filter.Skips(r.stats.Newest, r.stats.LiveUntil) {
 		it.skipped = int(r.stats.Bytes/blockSize) + 1
 		return it
 	}
@@ -58,8 +58,7 @@ func (r *Reader) iterate(selection cell.Selection) *iterator {
 
 // worthwhile drops the test for dead blocks if the file cannot have any.
 func (r *Reader) worthwhile(filter cell.Filter) cell.Filter {
-	census := &r.stats.Census
-	if census.Tombstones() == 0 && census.ExpiredMarkers == 0 && filter.Now < r.stats.Expiries.First() {
+	if filter.Now < min(r.stats.Expiries.First(), r.stats.Deaths.First()) {
 		filter.OnlyLive = false
 	}
 	return filter

@@ -40,6 +40,7 @@ type Reader struct {
 	file        *sstable.Reader
 	options     sstable.ReaderOptions
 	stats       Stats
+	outdated    atomic.Pointer[Stats] // replaces stats once the rules change
 	cache       *Cache
 	filterPages []atomic.Pointer[[filterPageBytes]byte]
 }
@@ -122,10 +123,24 @@ func (r *Reader) Close() (err error) {
 func (r *Reader) Size() int64 { return r.size }
 
 // Stats returns the file's statistics, which the caller must not change.
-func (r *Reader) Stats() *Stats { return &r.stats }
+func (r *Reader) Stats() *Stats {
+	if outdated := r.outdated.Load(); outdated != nil {
+		return outdated
+	}
+	return &r.stats
+}
+
+// Outdate tells r of the table's present rules. If they have changed since the
+// file was written, its Stats no longer promise any later death.
+func (r *Reader) Outdate(policy *cell.Policy) {
+	if stats := *r.Stats(); stats.Outdate(policy) {
+		stats.Expiries, stats.Deaths = stats.Expiries.Until(stats.TrustedThrough), stats.Deaths.Until(stats.TrustedThrough)
+		r.outdated.Store(new(stats))
+	}
+}
 
 // Summary implements [cell.Source].
-func (r *Reader) Summary() *cell.Summary { return &r.stats.Summary }
+func (r *Reader) Summary() *cell.Summary { return &r.Stats().Summary }
 
 // Iterate implements [cell.Source].
 func (r *Reader) Iterate(selection cell.Selection) cell.Iterator { return r.iterate(selection) }

@@ -50,6 +50,11 @@ func (s *Stats) PurgeableBytes(policy *cell.Policy, now cell.Instant) int64 {
 	return min(dead, pastGrace)
 }
 
+// HasPurgeable reports whether the file may have a tombstone past its grace.
+func (s *Stats) HasPurgeable(policy *cell.Policy, now cell.Instant) bool {
+	return s.Deaths.First() <= now && policy.PastGrace(s.Dates.First(), now)
+}
+
 // PurgeableAt returns the first instant at which all of the file is dead and
 // past its grace, which may be cell.Never.
 func (s *Stats) PurgeableAt(policy *cell.Policy) cell.Instant {

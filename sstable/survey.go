@@ -72,7 +72,7 @@ func (s *surveyor) row(key cell.Key, row *cell.Row, lifetime cell.Lifetime, size
 	if lifetime.LiveUntil == cell.Never {
 		overhead = mortal * tombstoneBytes
 	}
-	if mortal > 0 {
+	if mortal > 0 || len(row.Cells) == 0 {
 		s.tombstones(death, row.Date(), tombstones, overhead)
 	}
 }

@@ -30,6 +30,7 @@ type Writer struct {
 	surveyor      surveyor
 	live, written intervalEnd
 	encoded       []byte
+	ruled         cell.Row
 
 	// Spans sort after rows, so they wait here.
 	spans     []cell.Span
@@ -59,6 +60,13 @@ func NewWriter(file vfs.File, options WriterOptions) *Writer {
 // AddRow adds a row that is not empty.
 func (w *Writer) AddRow(key cell.Key, row *cell.Row) error {
 	w.encoded = row.Append(w.encoded[:0])
+	if len(row.Generation.Anchors) > 0 {
+		// The bounds and statistics go by when the rules will end the row.
+		w.ruled.Copy(row)
+		row = &w.ruled
+		w.surveyor.counter.Policy.ApplyRules(row, cell.Never)
+		w.surveyor.stats.HasAnchors, w.surveyor.stats.Rules = true, len(w.surveyor.counter.Policy.Rules)
+	}
 	lifetime := row.Lifetime()
 	w.surveyor.row(key, row, lifetime, len(key)+len(w.encoded))
 	return w.add(key, w.encoded, lifetime)

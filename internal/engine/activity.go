@@ -42,15 +42,8 @@ type activity struct {
 }
 
 // Activities returns the compactions in progress.
-func (s *Store) Activities() (activities []Activity) {
-	for _, t := range s.allTables() {
-		if a := t.activity.Load(); a != nil {
-			described := a.Activity
-			described.Done = a.done.Load()
-			activities = append(activities, described)
-		}
-	}
-	return activities
+func (s *Store) Activities() []Activity {
+	return s.inProgress(func(t *Table) *activity { return t.activity.Load() })
 }
 
 // StopCompactions stops the compactions in progress, except those that keep a

@@ -22,9 +22,9 @@ func (t *Table) compact(ctx context.Context, j job) (added []*file, report compa
 	if len(j.inputs) == 0 {
 		return nil, report, nil
 	}
-	merge := compaction.Job{Policy: t.Policy(), Now: t.store.Now(), Purge: true, IgnoreGrace: j.ignoreGrace}
+	merge := compaction.Job{Now: t.store.Now(), Purge: true, IgnoreGrace: j.ignoreGrace}
 	before := t.currentFiles()
-	outside, err := t.beginPurge(j.inputs, merge.Now)
+	outside, err := t.beginPurge(j.inputs, &merge)
 	if err != nil {
 		return nil, report, err
 	}
@@ -66,7 +66,7 @@ func (t *Table) compact(ctx context.Context, j job) (added []*file, report compa
 func deadFiles(inputs []*file, merge *compaction.Job) []*file {
 	others := append(sourcesOf(inputs), merge.Outside...)
 	return slices.DeleteFunc(slices.Clone(inputs), func(f *file) bool {
-		return f.PurgeableAt(merge.Policy) > merge.Now || slices.ContainsFunc(others, func(other cell.Source) bool {
+		return f.reader.Stats().PurgeableAt(merge.Policy) > merge.Now || slices.ContainsFunc(others, func(other cell.Source) bool {
 			return compaction.MayHide(&f.Summary, other.Summary(), merge.Now)
 		})
 	})
@@ -97,9 +97,9 @@ type outside struct {
 	memtables []cell.Source
 }
 
-// beginPurge returns what is outside a compaction. Until endPurge, a write that
-// comes too late for that is checked against the inputs instead.
-func (t *Table) beginPurge(inputs []*file, now cell.Instant) (o outside, err error) {
+// beginPurge gives a merge its policy, and returns what is outside it. Until
+// endPurge, a write that comes too late for that is checked against the inputs.
+func (t *Table) beginPurge(inputs []*file, merge *compaction.Job) (o outside, err error) {
 	all := cell.Summary{Lifetime: cell.NoLifetime, First: cell.FirstKey, Last: cell.EndKey}
 	for _, f := range inputs {
 		all.Extend(f.Lifetime)
@@ -112,6 +112,7 @@ func (t *Table) beginPurge(inputs []*file, now cell.Instant) (o outside, err err
 		return o, ErrDropped
 	}
 	t.purging, t.purgeHorizon = true, all.Newest
+	merge.Policy, merge.Now = t.Policy(), t.Policy().Horizon(merge.Now)
 
 	// Holding compactMu keeps the files open. A memtable is held only if it
 	// matters, since that keeps it in memory after its flush.
@@ -119,7 +120,7 @@ func (t *Table) beginPurge(inputs []*file, now cell.Instant) (o outside, err err
 	recent := new(frozenMemtable)
 	t.memtable.Snapshot(&recent.Snapshot)
 	for _, m := range append(t.version.frozen, recent) {
-		if compaction.MayHide(&all, m.Summary(), now) {
+		if compaction.MayHide(&all, m.Summary(), merge.Now) {
 			o.memtables = append(o.memtables, &m.Snapshot)
 		}
 	}
@@ -145,14 +146,14 @@ func (t *Table) noteBlockers(ctx context.Context, added []*file, indexes []int, 
 			return err
 		}
 		for _, f := range without(t.currentFiles(), before) {
-			if f.LiveUntil > merge.Now && !slices.Contains(blockers, f.Number) {
+			if f.reader.Summary().LiveUntil > merge.Now && !slices.Contains(blockers, f.Number) {
 				blockers = append(blockers, f.Number)
 			}
 		}
 	}
 	for _, f := range added {
 		f.Unpurged = f.PurgeableBytes(merge.Policy, merge.Now)
-		if f.Census.Tombstones()+f.Census.ExpiredMarkers > 0 && merge.Policy.PastGrace(f.Dates.First(), merge.Now) {
+		if f.HasPurgeable(merge.Policy, merge.Now) {
 			f.Blockers = blockers
 		}
 	}

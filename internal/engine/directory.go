@@ -47,8 +47,11 @@ func (d directory) segmentPath(number uint64) string {
 }
 
 func (d directory) sstablePath(number uint64) string {
-	return d.path(fmt.Sprintf("%06d%s", number, sstableSuffix))
+	return d.path(SSTableName(number))
 }
+
+// SSTableName returns the name of an SSTable within the store's directory.
+func SSTableName(number uint64) string { return fmt.Sprintf("%06d%s", number, sstableSuffix) }
 
 func (d directory) sync() error { return statefile.SyncDir(d.fs, d.root) }
 

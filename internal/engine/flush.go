@@ -69,13 +69,14 @@ func (s *Store) freeze(tables []*Table) (next uint64, err error) {
 // writeFrozen writes the frozen memtables to files. The report is nil if there
 // are none.
 func (t *Table) writeFrozen(ctx context.Context) ([]*file, *compaction.Report, error) {
+	now := t.store.Now() // first: the policy must be no older than the time
 	t.mu.Lock()
-	current := t.version
+	current, policy := t.version, t.Policy()
 	t.mu.Unlock()
 	if len(current.frozen) == 0 {
 		return nil, nil, nil
 	}
-	job := compaction.Job{Inputs: current.sources[:len(current.frozen)], Policy: t.Policy(), Now: t.store.Now()}
+	job := compaction.Job{Inputs: current.sources[:len(current.frozen)], Policy: policy, Now: policy.Horizon(now)}
 	var deaths cell.Timeline
 	var size int64
 	for _, m := range current.frozen {

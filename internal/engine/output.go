@@ -71,7 +71,7 @@ func (t *Table) cuts(deaths cell.Timeline, totalBytes int64, now cell.Instant) [
 func (o *output) AddRow(key cell.Key, row *cell.Row) error {
 	index := 0
 	if len(o.cuts) > 0 {
-		index, _ = slices.BinarySearch(o.cuts, row.Lifetime().LiveUntil)
+		index, _ = slices.BinarySearch(o.cuts, o.options.Policy.Lifetime(row).LiveUntil)
 	}
 	if err := o.makeRoom(&o.runs[index]); err != nil {
 		return err

@@ -21,6 +21,7 @@ type snapshot struct {
 	recent   memtable.Snapshot
 	sources  []cell.Source
 	graves   []reader.Grave
+	policy   *cell.Policy
 }
 
 func (s *snapshot) take(t *Table) error {
@@ -30,6 +31,7 @@ func (s *snapshot) take(t *Table) error {
 		return ErrDropped
 	}
 	s.table, s.version, s.memtable, s.graves, s.sources = t, t.version, t.memtable, t.graves, s.sources[:0]
+	s.policy = t.Policy()
 	s.version.holders.Add(1)
 	if !t.memtable.Empty() {
 		s.memtable.Snapshot(&s.recent)
@@ -73,8 +75,23 @@ func (t *Table) Read(ctx context.Context, now cell.Instant) (*Reader, error) {
 		return nil, err
 	}
 	r.started = t.metrics.reads.start()
-	r.Open(ctx, r.snapshot.sources, t.Policy(), now, r.snapshot.graves)
+	r.Open(ctx, r.snapshot.sources, r.snapshot.policy, now, r.snapshot.graves)
 	return r, nil
+}
+
+// Policy returns the policy that the Reader goes by.
+func (r *Reader) Policy() *cell.Policy { return r.snapshot.policy }
+
+// Files returns the names of the SSTables that have been read, and how many the
+// table has.
+func (r *Reader) Files() (touched []string, total int) {
+	files, first := r.snapshot.version.files, len(r.snapshot.memtables())
+	for i, f := range files {
+		if r.Touched(first + i) {
+			touched = append(touched, SSTableName(f.Number))
+		}
+	}
+	return touched, len(files)
 }
 
 // Close releases the snapshot.
@@ -101,7 +118,7 @@ func (t *Table) dropHidden(key cell.Key, row *cell.Row, now cell.Instant) error 
 		return err
 	}
 	defer r.snapshot.release()
-	r.Open(context.Background(), r.snapshot.sources, t.Policy(), now, nil)
+	r.Open(context.Background(), r.snapshot.sources, r.snapshot.policy, now, nil)
 	defer r.Reader.Close()
 	return r.DropHidden(key, row)
 }

@@ -61,7 +61,9 @@ func (t *Table) compactDue(ctx context.Context, inWindow bool) (worked bool, err
 	}
 	j, err := t.pickGraveyard(ctx)
 	if err == nil && len(j.inputs) == 0 {
-		j, err = t.pick(ctx)
+		if j = t.pickOutdated(); len(j.inputs) == 0 {
+			j, err = t.pick(ctx)
+		}
 	}
 	if crowded {
 		j.urgency = pressing
@@ -85,7 +87,7 @@ func (t *Table) pick(ctx context.Context) (j job, err error) {
 	t.planMu.Lock()
 	defer t.planMu.Unlock()
 	config, files := t.config.Load(), current.version.files
-	view := t.view(config, t.store.planningTime())
+	view := t.view(config, config.policy.Horizon(t.store.planningTime()))
 	if view.Files, err = t.describeHidden(ctx, files); err != nil {
 		return j, err
 	}
@@ -108,6 +110,7 @@ func describe(files []*file) []*compaction.File {
 	described := make([]*compaction.File, len(files))
 	for i, f := range files {
 		described[i] = new(f.File)
+		described[i].Stats = f.reader.Stats() // as the present rules leave them
 	}
 	return described
 }

@@ -33,9 +33,15 @@ type Window struct {
 const day = 24 * time.Hour
 
 // meets reports whether the window is open at any instant in [from, to].
-func (w Window) meets(from, to cell.Instant) bool {
-	sinceOpening := (time.Duration(int64(from)%day.Milliseconds())*time.Millisecond - w.Start + day) % day
-	return w.Start == w.End || sinceOpening < (w.End-w.Start+day)%day || from.Add(day-sinceOpening) <= to
+func (w Window) meets(from, to cell.Instant) bool { return w.Opens(from) <= max(from, to) }
+
+// Opens returns the first instant, from now on, at which the window is open.
+func (w Window) Opens(now cell.Instant) cell.Instant {
+	sinceOpening := (time.Duration(int64(now)%day.Milliseconds())*time.Millisecond - w.Start + day) % day
+	if w.Start == w.End || sinceOpening < (w.End-w.Start+day)%day {
+		return now
+	}
+	return now.Add(day - sinceOpening)
 }
 
 // Settings returns the store's settings, which the caller must not change.

@@ -61,7 +61,7 @@ func (t *Table) Stats(ctx context.Context, exact bool) (stats TableStats, err er
 		}
 		stats.Counts, err = compaction.Count(ctx, current.memtables(), policy, now)
 		for _, f := range current.version.files {
-			stats.Add(new(f.Estimate(policy, now)))
+			stats.Add(new(f.reader.Stats().Estimate(policy, now)))
 			stats.Partitions += f.Partitions
 		}
 		return err

@@ -96,12 +96,12 @@ func (t *Table) eraseFromLog(ctx context.Context) error {
 }
 
 func (t *Table) filesToSweep(ctx context.Context, files []*file) ([]*file, error) {
-	policy, now := t.Policy(), t.store.Now()
+	policy := t.Policy()
+	now := policy.Horizon(t.store.Now())
 	dirty := map[*file]bool{}
 	for i, f := range files {
-		tombstones := f.Census.Tombstones()+f.Census.ExpiredMarkers > 0
-		dirty[f] = dirty[f] || f.Expiries.First() <= now || f.DroppedColumns < len(policy.Dropped) ||
-			tombstones && policy.PastGrace(f.Dates.First(), now)
+		dirty[f] = dirty[f] || f.Expiries.First() <= now || f.HasPurgeable(policy, now) ||
+			f.DroppedColumns < len(policy.Dropped) || f.reader.Summary().Outdated
 		if f.serial <= t.sweeper.disjoint {
 			continue
 		}

@@ -39,6 +39,9 @@ type Table struct {
 	graveyard atomic.Pointer[reader.Range] // what reads want merged
 	sweeper   sweeper
 
+	// survey is the latest long read for an operator, while it lasts.
+	survey atomic.Pointer[activity]
+
 	// planMu is held while the strategy is asked.
 	planMu sync.Mutex
 
@@ -82,7 +85,7 @@ func (t *Table) apply(segment uint64, key cell.Key, value []byte) error {
 		t.forgetGrave(key)
 	}
 	before := t.memtable.Size()
-	err := t.memtable.Apply(key, value)
+	err := t.memtable.Apply(key, value, t.Policy())
 	if grown := t.memtable.Size() - before; grown > 0 {
 		t.store.memory.active.Add(grown)
 	}
@@ -125,7 +128,7 @@ func (t *Table) freeze() {
 // install makes a new version current, and returns the old one to be released.
 func (t *Table) install(files []*file, frozen []*frozenMemtable) *version {
 	for _, f := range files {
-		if f.serial == 0 {
+		if f.reader.Outdate(t.Policy()); f.serial == 0 {
 			t.serial++
 			f.serial = t.serial
 		}

@@ -88,6 +88,9 @@ func (r *Reader) Stats() Stats {
 	return stats
 }
 
+// Touched reports whether the source with this index has been read.
+func (r *Reader) Touched(source int) bool { return r.access[source].touched }
+
 // Get returns the live cells under one key, or nil if there are none. It ends
 // any scan.
 func (r *Reader) Get(key cell.Key) (*cell.Row, error) {
@@ -144,11 +147,16 @@ func (r *Reader) DropHidden(key cell.Key, row *cell.Row) error {
 			row.Cover(span.Deletion)
 		}
 	}
-	row.Cover(r.row.Deletion)
-	row.Keep(func(c *cell.Cell) bool {
-		stored := r.row.Find(c.Column)
-		return stored == nil || !stored.Supersedes(c)
-	})
+	switch ours, stored := row.Generation.Number, r.row.Generation.Number; {
+	case ours < stored:
+		row.Reset()
+	case ours == stored:
+		row.Cover(r.row.Deletion)
+		row.Keep(func(c *cell.Cell) bool {
+			stored := r.row.Find(c.Column)
+			return stored == nil || !stored.Supersedes(c)
+		})
+	}
 	return r.err
 }
 
@@ -178,8 +186,10 @@ func (r *Reader) mergeFrom(source int, key cell.Key, row, scratch *cell.Row) {
 	case !finder.Key().Equal(key):
 	case row.Empty():
 		r.fail(row.Decode(finder.Value()))
+		r.policy.ApplyRules(row, r.now)
 	default:
 		r.fail(scratch.Decode(finder.Value()))
+		r.policy.ApplyRules(scratch, r.now)
 		row.Merge(scratch)
 	}
 }
@@ -222,8 +232,11 @@ func (r *Reader) loadParent(rowKey cell.Key) {
 }
 
 func (r *Reader) mergeParentFrom(source int) {
-	r.mergeFrom(source, r.parentKey, &r.parent, &r.parentVersion)
-	r.parent.CopyDeletions(&r.parent)
+	// Generations are left aside: each keeps the deletions of the one before.
+	r.parentVersion.Reset()
+	r.mergeFrom(source, r.parentKey, &r.parentVersion, nil)
+	r.parentVersion.CopyDeletions(&r.parentVersion)
+	r.parent.Merge(&r.parentVersion)
 }
 
 // keepLive reduces r.row to its live cells, and reports whether it has any.

@@ -15,6 +15,7 @@ type scan struct {
 	merger       cell.Merger
 	lower, upper cell.Key
 	reverse      bool
+	stored       bool  // dead cells are wanted too
 	concerned    []int // sources that overlap the range
 	withSpans    []int // those of them that have spans
 
@@ -24,11 +25,18 @@ type scan struct {
 }
 
 // Scan starts a walk over the keys in [lower, upper), in place of any other.
-func (r *Reader) Scan(lower, upper cell.Key, reverse bool) {
+func (r *Reader) Scan(lower, upper cell.Key, reverse bool) { r.begin(lower, upper, reverse, false) }
+
+// ScanStored is a forward Scan that also yields tombstones, expired cells and
+// generations: all that is stored, reconciled, except spans and what is covered.
+func (r *Reader) ScanStored(lower, upper cell.Key) { r.begin(lower, upper, false, true) }
+
+func (r *Reader) begin(lower, upper cell.Key, reverse, stored bool) {
 	r.endScan()
 	r.hidden.endStretch()
 	s := &r.scan
-	s.lower, s.upper, s.reverse = append(s.lower[:0], lower...), append(s.upper[:0], upper...), reverse
+	s.lower, s.upper = append(s.lower[:0], lower...), append(s.upper[:0], upper...)
+	s.reverse, s.stored = reverse, stored
 	r.startScan()
 }
 
@@ -58,7 +66,8 @@ func (r *Reader) startScan() {
 		}
 	}
 	r.parentKey = r.parentKey[:0]
-	s.merger.Start(r.sources, s.concerned, cell.Selection{Lower: s.lower, Upper: s.upper, Filter: cell.LiveAt(r.now)}, s.reverse)
+	filter := cell.Filter{OnlyLive: !s.stored, Now: r.now}
+	s.merger.Start(r.sources, s.concerned, cell.Selection{Lower: s.lower, Upper: s.upper, Filter: filter}, s.reverse)
 }
 
 func (r *Reader) endScan() {
@@ -97,10 +106,16 @@ func (r *Reader) resolve(key cell.Key) bool {
 	s.looksLive = false
 	r.fail(s.merger.Merge(&r.row, func(source int, version *cell.Row) {
 		r.touch(source)
+		r.policy.ApplyRules(version, r.now)
 		s.looksLive = s.looksLive || hasLive(version, r.now)
 	}))
 	if !r.row.IsElement() && !s.reverse {
 		r.rememberParent(key)
+	}
+	if s.stored {
+		r.applyUnseen(key)
+		r.policy.DropColumns(&r.row)
+		return !r.row.Empty()
 	}
 	if s.looksLive {
 		r.applyUnseen(key)
@@ -132,7 +147,7 @@ func (r *Reader) applyUnseen(key cell.Key) {
 		r.row.CoverElement(&r.parent)
 	}
 	for _, source := range s.withSpans {
-		if span := r.coverBySpan(source, key); span != nil && r.row.Empty() {
+		if span := r.coverBySpan(source, key); span != nil && !s.stored && len(r.row.Cells) == 0 {
 			if s.covered++; s.covered%jumpAfter == 0 {
 				s.merger.SkipCovered(span)
 			}
