@@ -65,6 +65,8 @@ func (f *serveFlags) run(ctx context.Context, logger *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
+	web := metricsServer(node, logger)
+	defer web.Close() // last, so that the health check reports the drain
 	defer func() { err = errors.Join(err, drain(node, logger)) }()
 	limitMemory(options)
 
@@ -73,11 +75,9 @@ func (f *serveFlags) run(ctx context.Context, logger *slog.Logger) (err error) {
 		return err
 	}
 	if metricsAddress != nil {
-		web, err := serveMetrics(metricsAddress, node, logger)
-		if err != nil {
+		if err := serveMetrics(web, metricsAddress, logger); err != nil {
 			return err
 		}
-		defer web.Close()
 	}
 	if clock := node.Store().Clock(); clock.Test {
 		logger.Info("this store is on a test clock; ADVANCE CLOCK moves it", "now", clock.Now.Time().UTC())

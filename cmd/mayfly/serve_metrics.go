@@ -40,15 +40,18 @@ func (f *metricsFlags) resolve() (*net.TCPAddr, error) {
 	return address, nil
 }
 
-func serveMetrics(address *net.TCPAddr, node *target.Node, logger *slog.Logger) (*http.Server, error) {
-	listener, err := net.ListenTCP("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	web := &http.Server{
+func metricsServer(node *target.Node, logger *slog.Logger) *http.Server {
+	return &http.Server{
 		Handler:     metrics.Handler(node, logger),
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
 		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+	}
+}
+
+func serveMetrics(web *http.Server, address *net.TCPAddr, logger *slog.Logger) error {
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return err
 	}
 	go func() {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -56,5 +59,5 @@ func serveMetrics(address *net.TCPAddr, node *target.Node, logger *slog.Logger) 
 		}
 	}()
 	logger.Info("serving metrics", "address", listener.Addr())
-	return web, nil
+	return nil
 }

@@ -15,7 +15,7 @@ const (
 // understands [Farewell].
 const OptionNative = "MAYFLY_NATIVE"
 
-// Farewell, on [EventStream], is the last frame from a server that is shutting
+// Farewell is the last frame, on [EventStream], from a server that is shutting
 // down. It makes it safe to send the unanswered requests again.
 var Farewell = &Error{Err: cqlerr.Error{
 	Code: cqlerr.Overloaded, Message: "The server has shut down, and ran none of the unanswered requests",

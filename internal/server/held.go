@@ -34,7 +34,12 @@ func (c *conn) hold(receipt engine.Receipt, stream int16, frame []byte) {
 	})
 	answer := heldAnswer{receipt: receipt, stream: stream, length: uint8(len(frame))}
 	copy(answer.frame[:], frame)
-	h.queue <- answer
+	select {
+	case h.queue <- answer:
+	default:
+		c.out.flush() // other answers need not wait for room
+		h.queue <- answer
+	}
 }
 
 func (c *conn) releaseHeld() {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"runtime"
 	"time"
 )
 
@@ -22,6 +23,11 @@ func (in *input) startFrame() { in.inFrame, in.timed = in.reader.Buffered(), fal
 // Read first sends the answers that have gathered, since it may wait.
 func (in *input) Read(p []byte) (int, error) {
 	in.out.flush()
+	if !in.inFrame && in.server.watchdog.crowded.Load() {
+		// A read straight after the answer finds nothing, and wastes a system
+		// call. After the others' turns, the next request is often there.
+		runtime.Gosched()
+	}
 	in.setDeadline()
 	// Checked after the deadline is set, or that could undo an interrupt.
 	if in.server.draining.Load() {

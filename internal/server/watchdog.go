@@ -1,6 +1,7 @@
 package server
 
 import (
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -14,6 +15,9 @@ type watchdog struct {
 	awake atomic.Bool
 	alarm chan struct{}
 	slow  atomic.Int64 // requests whose reader has been replaced
+
+	// crowded says that many connections were at work during the last tick.
+	crowded atomic.Bool
 }
 
 func (w *watchdog) wake() {
@@ -56,17 +60,20 @@ func (s *Server) watch() {
 
 // patrol replaces the readers that are stuck, and reports whether any
 // connection has been at work since the last patrol.
-func (s *Server) patrol() (busy bool) {
+func (s *Server) patrol() bool {
+	busy := 0
 	s.eachConn(func(c *conn) {
 		switch now := c.turn.count.Load(); {
 		case now != c.turn.seen:
-			c.turn.seen, busy = now, true
+			c.turn.seen = now
+			busy++
 		case now%2 == 1:
 			s.replaceReader(c, now)
-			busy = true
+			busy++
 		}
 	})
-	return busy
+	s.watchdog.crowded.Store(busy > 4*runtime.GOMAXPROCS(0))
+	return busy > 0
 }
 
 func (s *Server) replaceReader(c *conn, turn uint64) {
