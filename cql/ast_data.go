@@ -11,7 +11,7 @@ type statement struct{}
 
 func (statement) isStatement() {}
 
-// Name names a table, a type or an index.
+// Name names a table, a type, an index or an expiry rule.
 type Name struct{ Keyspace, Name string }
 
 // Select is SELECT.
@@ -73,8 +73,15 @@ type Relation struct {
 	List  []Expr
 }
 
-// Using is a USING clause. Each part is nil, an integer Constant or a Marker.
-type Using struct{ TTL, Timestamp Expr }
+// Using is a USING clause.
+type Using struct {
+	// TTL and Jitter are periods: a duration Constant, an integer Constant of
+	// seconds, or a Marker.
+	TTL, Jitter Expr
+	Timestamp   Expr // an integer Constant or a Marker
+	Expiry      Expr // a term
+	KeepTTL     bool // TTL KEEP, which leaves TTL nil
+}
 
 // Insert is INSERT.
 type Insert struct {
@@ -127,7 +134,7 @@ type Delete struct {
 	statement
 	Targets  []Expr // each a Column, or an Element or a Field of one
 	Table    Name
-	Using    Using // has no TTL
+	Using    Using // has only a Timestamp
 	Where    []Relation
 	IfExists bool
 	If       []Relation
@@ -166,7 +173,7 @@ type Truncate struct {
 // AdvanceClock is ADVANCE CLOCK.
 type AdvanceClock struct {
 	statement
-	By Expr // a duration Constant, an integer Constant of seconds, or a Marker
+	By Expr // a period, as in [Using]
 }
 
 // CallProcedure is `CALL procedure(name = term, …)`.

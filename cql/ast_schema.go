@@ -161,6 +161,8 @@ const (
 	DescribeFunction
 	DescribeAggregates
 	DescribeAggregate
+	DescribeExpiries
+	DescribeExpiry
 )
 
 // Describe is DESCRIBE.

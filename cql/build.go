@@ -56,6 +56,7 @@ var unsupportedFeatures = map[int]string{
 	g.CqlLexerIDENTITY:  "Identities are",
 	g.CqlLexerMASKED:    "Dynamic data masking is",
 	g.CqlLexerANN:       "Vector search (ORDER BY ... ANN OF) is",
+	g.CqlLexerEXPR:      "Custom index expressions (WHERE expr(...)) are",
 	g.CqlLexerCOMPACT:   "COMPACT STORAGE is",
 	g.CqlLexerFUNCTIONS: "Permissions on functions are",
 	g.CqlLexerMBEANS:    "Permissions on MBeans are",
@@ -80,11 +81,14 @@ func (b *builder) statement(c antlr.Tree) Statement {
 	case *g.TruncateContext:
 		return &Truncate{Table: b.qualifiedName(c.QualifiedName())}
 	case *g.AdvanceClockContext:
-		return &AdvanceClock{By: b.constantOrMarker(c.GetAmount(), c.Marker())}
+		return &AdvanceClock{By: b.period(c.Period())}
 	case *g.CallProcedureContext:
 		return b.callProcedure(c)
 	}
 	if s := b.schemaStatement(c); s != nil {
+		return s
+	}
+	if s := b.expiryStatement(c); s != nil {
 		return s
 	}
 	return b.accessStatement(c)

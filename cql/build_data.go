@@ -52,6 +52,9 @@ func (b *builder) relation(c g.IRelationContext) Relation {
 	if inner := c.Relation(); inner != nil {
 		return b.relation(inner)
 	}
+	if c.EXPR() != nil {
+		refuseFeature(g.CqlLexerEXPR)
+	}
 	r := b.predicate(b.subject(c), c.Predicate())
 	fits := true
 	switch r.Left.(type) {
@@ -140,11 +143,17 @@ func (b *builder) using(c g.IUsingContext) (using Using) {
 		return using
 	}
 	for _, option := range c.AllUsingOption() {
-		part := &using.Timestamp
-		if option.TTL() != nil {
-			part = &using.TTL
+		// As in Cassandra, the last of each kind wins.
+		switch kindOf(option.GetStart()) {
+		case g.CqlLexerTIMESTAMP:
+			using.Timestamp = b.count(option.Count())
+		case g.CqlLexerTTL:
+			using.TTL, using.KeepTTL = b.period(option.Period()), option.KEEP() != nil
+		case g.CqlLexerEXPIRY:
+			using.Expiry = b.expr(option.Expr())
+		case g.CqlLexerJITTER:
+			using.Jitter = b.period(option.Period())
 		}
-		*part = b.count(option.Count()) // as in Cassandra, the last one wins
 	}
 	return using
 }

@@ -197,6 +197,7 @@ var subjects = map[int]Subject{
 	g.CqlLexerTYPES: DescribeTypes, g.CqlLexerTYPE: DescribeType,
 	g.CqlLexerFUNCTIONS: DescribeFunctions, g.CqlLexerFUNCTION: DescribeFunction,
 	g.CqlLexerAGGREGATES: DescribeAggregates, g.CqlLexerAGGREGATE: DescribeAggregate,
+	g.CqlLexerEXPIRIES: DescribeExpiries, g.CqlLexerEXPIRY: DescribeExpiry,
 }
 
 func (b *builder) describe(c *g.DescribeContext) Statement {

@@ -23,8 +23,8 @@ type Shape struct {
 const placeholder = 0xF8
 
 // Extract overwrites s with the shape of text, reusing its memory. It reports
-// false unless text starts like a SELECT, INSERT, UPDATE, DELETE or BATCH and
-// is within the limits on size. It does not check syntax.
+// false unless text starts like a statement that reads or writes rows, and is
+// within the limits on size. It does not check syntax.
 func (s *Shape) Extract(text string) bool {
 	s.Key, s.Constants = s.Key[:0], s.Constants[:0]
 	if len(text) > MaxStatementSize || !utf8.ValidString(text) {
@@ -65,7 +65,8 @@ func skipToSlots(scan *scanner) (offset int, ok bool) {
 		return scan.at, true
 	}
 	return scan.at, scan.isWord(first, "INSERT") || scan.isWord(first, "UPDATE") ||
-		scan.isWord(first, "DELETE") || scan.isWord(first, "BEGIN")
+		scan.isWord(first, "DELETE") || scan.isWord(first, "BEGIN") ||
+		scan.isWord(first, "EXPIRE") || scan.isWord(first, "PERSIST")
 }
 
 // literalOf returns the constant that a token spells, if it is one. NaN and

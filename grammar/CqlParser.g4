@@ -1,4 +1,4 @@
-// The statements of CQL: Cassandra 5.0's, and Mayfly's ADVANCE CLOCK and CALL.
+// The statements of CQL: Cassandra 5.0's, and Mayfly's own.
 //
 // Alternatives share no long prefix, so the parser decides within a few tokens.
 // Where a keyword can also be read as a name, the earlier alternative wins.
@@ -18,6 +18,7 @@ statement
     | createIndex | dropIndex | describe
     | createRole | alterRole | createUser | alterUser | dropRole
     | grantPermissions | grantRole | listRoles | listUsers | listPermissions
+    | expire | persist | createExpiry | changeExpiry
     | advanceClock | callProcedure
     ;
 
@@ -51,6 +52,7 @@ relation
     : target predicate
     | TOKEN? names predicate
     | '(' relation ')'
+    | EXPR '(' name ',' expr ')'
     ;
 
 target : name ('[' expr ']' | '.' field=name)?;
@@ -90,7 +92,7 @@ assignment
     ;
 
 using       : USING usingOption (AND usingOption)*;
-usingOption : (TTL | TIMESTAMP) count;
+usingOption : TIMESTAMP count | TTL (KEEP | period) | EXPIRY expr | JITTER period;
 conditions  : ifExists | IF condition (AND condition)*;
 condition   : target predicate;
 
@@ -164,10 +166,10 @@ textMap    : '{' (constant ':' constant (',' constant ':' constant)*)? '}';
 
 describe
     : (DESCRIBE | DESC)
-      ( subject=(CLUSTER | KEYSPACES | TABLES | COLUMNFAMILIES | TYPES | FUNCTIONS | AGGREGATES)
+      ( subject=(CLUSTER | KEYSPACES | TABLES | COLUMNFAMILIES | TYPES | FUNCTIONS | AGGREGATES | EXPIRIES)
       | FULL? subject=SCHEMA
       | ONLY? subject=KEYSPACE name?
-      | subject=(TABLE | COLUMNFAMILY | INDEX | TYPE | FUNCTION | AGGREGATE) qualifiedName
+      | subject=(TABLE | COLUMNFAMILY | INDEX | TYPE | FUNCTION | AGGREGATE | EXPIRY) qualifiedName
       | MATERIALIZED subject=VIEW qualifiedName
       | qualifiedName
       )
@@ -223,7 +225,23 @@ user : WORD | STRING;
 
 // Mayfly's own statements.
 
-advanceClock  : ADVANCE CLOCK (amount=(DURATION | INTEGER) | marker);
+expire
+    : EXPIRE (target (',' target)*)? FROM qualifiedName using where
+      (IF (when=(NO | HAS) TTL | when=(LATER | SOONER)))?
+    ;
+
+persist : PERSIST (target (',' target)*)? FROM qualifiedName where;
+
+createExpiry : CREATE EXPIRY ifNotExists? name ON qualifiedName '(' name ')' AFTER period where?;
+
+changeExpiry
+    : ALTER EXPIRY ifExists? qualifiedName AFTER period
+    | (DROP | PAUSE | RESUME) EXPIRY ifExists? qualifiedName
+    ;
+
+period : DURATION | INTEGER | marker;
+
+advanceClock  : ADVANCE CLOCK period;
 callProcedure : CALL name '(' (argument (',' argument)*)? ')';
 argument      : name '=' expr;
 
@@ -268,12 +286,13 @@ functionName  : WORD | QUOTED_NAME | keyword | TOKEN;
 
 // The unreserved keywords, less four that would be ambiguous as names of functions.
 keyword
-    : ACCESS | ADVANCE | AGGREGATE | AGGREGATES | ALL | ANN | AS | CALL | CIDRS | CLOCK
-    | CLUSTER | CLUSTERING | COLUMNFAMILIES | COMPACT | CONTAINS | COUNTER | CUSTOM
-    | DATACENTERS | DEFAULT | EXISTS | FILTERING | FROZEN | FUNCTION | FUNCTIONS | GROUP
-    | HASHED | IDENTITY | INTERNALS | KEYS | KEYSPACES | LIKE | LIST | LOGIN | MAP | MASKED
-    | MBEAN | MBEANS | NOSUPERUSER | ONLY | OPTIONS | PARTITION | PASSWORD | PER
-    | PERMISSION | PERMISSIONS | REPLACE | ROLE | ROLES | SELECT_MASKED | STATIC | STORAGE
-    | SUPERUSER | TABLES | TIMESTAMP | TRIGGER | TTL | TUPLE | TYPE | TYPES | UNMASK
-    | UNSET | USER | USERS | VALUES | VECTOR
+    : ACCESS | ADVANCE | AFTER | AGGREGATE | AGGREGATES | ALL | ANN | AS | CALL | CIDRS
+    | CLOCK | CLUSTER | CLUSTERING | COLUMNFAMILIES | COMPACT | CONTAINS | COUNTER | CUSTOM
+    | DATACENTERS | DEFAULT | EXISTS | EXPIRE | EXPIRIES | EXPIRY | EXPR | FILTERING
+    | FROZEN | FUNCTION | FUNCTIONS | GROUP | HAS | HASHED | IDENTITY | INTERNALS | JITTER
+    | KEEP | KEYS | KEYSPACES | LATER | LIKE | LIST | LOGIN | MAP | MASKED | MBEAN | MBEANS
+    | NO | NOSUPERUSER | ONLY | OPTIONS | PARTITION | PASSWORD | PAUSE | PER | PERMISSION
+    | PERMISSIONS | PERSIST | REPLACE | RESUME | ROLE | ROLES | SELECT_MASKED | SOONER
+    | STATIC | STORAGE | SUPERUSER | TABLES | TIMESTAMP | TRIGGER | TTL | TUPLE | TYPE
+    | TYPES | UNMASK | UNSET | USER | USERS | VALUES | VECTOR
     ;

@@ -51,6 +51,8 @@ func (p *plan) compile(c *expr.Compiler, statement cql.Statement) error {
 		return p.compileSelect(c, s)
 	case *cql.Insert, *cql.Update, *cql.Delete, *cql.Batch:
 		return p.compileWrite(c, s)
+	case *cql.Expire, *cql.Persist:
+		return cqlerr.Invalid.Errorf("EXPIRE and PERSIST are not supported by Mayfly")
 	case *cql.AdvanceClock:
 		return p.compileAdvanceClock(c, s)
 	case *cql.CallProcedure:

@@ -14,6 +14,10 @@ import (
 type using struct{ ttl, timestamp expr.Expr }
 
 func compileUsing(c *expr.Compiler, written cql.Using) (u using, err error) {
+	period, _ := written.TTL.(*cql.Constant)
+	if written.KeepTTL || written.Expiry != nil || written.Jitter != nil || period != nil && period.Kind == types.DurationLiteral {
+		return u, invalid("USING EXPIRY, JITTER, TTL KEEP and a TTL with a unit are not supported by Mayfly")
+	}
 	if u.timestamp, err = c.Term(written.Timestamp, expr.Receiver{Name: "[timestamp]", Type: types.BigInt}); err != nil {
 		return u, err
 	}
