@@ -129,6 +129,15 @@ func (s *step) expected() []string {
 	return s.cassandra
 }
 
+// Agree reports whether Mayfly's answer would pass for the one recorded from
+// Cassandra, under a @phrase unless that is empty.
+func Agree(cassandra, mayfly []string, phrase string) bool {
+	return matches((&step{cassandra: cassandra, phrase: phrase}).expected(), mayfly)
+}
+
+// IsRefusal reports whether an answer, given without warnings, is an error.
+func IsRefusal(answer []string) bool { return len(answer) > 0 && message.MatchString(answer[0]) }
+
 // matches reports whether got is want, but for hints after a final message.
 func matches(want, got []string) bool {
 	if slices.ContainsFunc(want, message.MatchString) {

@@ -1,10 +1,7 @@
 package conformance_test
 
 import (
-	"context"
-	"fmt"
 	"testing"
-	"time"
 
 	"github.com/mayfly-db/mayfly/cql/exec"
 	"github.com/mayfly-db/mayfly/cql/session"
@@ -36,17 +33,8 @@ func replay(t *testing.T, settings conformance.Target, reach route) {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { store.Close() })
-		run := func(ctx context.Context, format string, args ...any) error {
-			return store.Execute(ctx, &session.Request{CQL: fmt.Sprintf(format, args...)}, new(session.Result))
-		}
-		target := settings
-		target.Session = reach(t, store)
-		target.Wait = func(ctx context.Context, length time.Duration) error {
-			return run(ctx, "ADVANCE CLOCK %dms", length.Milliseconds())
-		}
-		target.Maintain = func(ctx context.Context, command, keyspace string) error {
-			return run(ctx, "CALL %s(tables = ['%s'])", command, keyspace)
-		}
+		target := conformance.Mayfly(store)
+		target.Session, target.PageSize, target.FlushOften = reach(t, store), settings.PageSize, settings.FlushOften
 		differences, err := script.Replay(t.Context(), target)
 		for _, difference := range differences {
 			t.Errorf("%s:%v", path, difference)

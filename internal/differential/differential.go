@@ -1,0 +1,110 @@
+// Package differential sends generated histories to two stores, and reports
+// where their answers differ.
+//
+// [Run] compares them as a conformance replay does, counts the forms that it
+// sent, and shrinks each disagreement into a conformance script. The
+// differences that Mayfly has on purpose are listed in deliberate.go.
+package differential
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mayfly-db/mayfly/internal/conformance"
+	"github.com/mayfly-db/mayfly/internal/differential/generate"
+)
+
+// Options describes a run.
+type Options struct {
+	// Reference gives the right answers, and Subject is checked against it.
+	Reference, Subject conformance.Target
+
+	// Seed is that of the first history; each next one adds 1.
+	Seed uint64
+
+	// Statements is the least to send, in histories of about Length steps, of
+	// which Parallel run at once.
+	Statements, Length, Parallel int
+
+	// Shrink is how many disagreements to shrink.
+	Shrink int
+}
+
+// Run runs histories until both stores have had enough statements.
+func Run(ctx context.Context, options Options) (*Report, error) {
+	report := newReport()
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(options.Parallel)
+	var mutex sync.Mutex
+	for seed, planned := options.Seed, 0; planned < options.Statements && running.Err() == nil; seed++ {
+		steps := generate.History(seed, options.Length)
+		for _, step := range steps {
+			if step.Effect != generate.Maintains {
+				planned++
+			}
+		}
+		group.Go(func() error {
+			return options.compare(running, seed, steps, func(o outcome) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				report.add(o)
+			})
+		})
+	}
+	err := group.Wait()
+	for _, d := range report.Disagreements[:min(options.Shrink, len(report.Disagreements))] {
+		if err == nil {
+			err = options.shrink(ctx, d)
+		}
+	}
+	return report, err
+}
+
+// outcome is what became of the last step of a history.
+type outcome struct {
+	seed               uint64
+	history            []generate.Step
+	reference, subject []string
+
+	agreed     bool
+	deliberate string // the reason why they differ, if it is listed
+}
+
+func (o outcome) step() generate.Step { return o.history[len(o.history)-1] }
+
+func (o outcome) disagrees() bool { return !o.agreed && o.deliberate == "" }
+
+// diverged reports whether the stores may now hold different data.
+func (o outcome) diverged() bool {
+	return !o.agreed && o.step().Effect != generate.Reads &&
+		!(conformance.IsRefusal(o.reference) && conformance.IsRefusal(o.subject))
+}
+
+// compare runs steps on both stores, in a keyspace that it then drops. It
+// leaves out those on a table whose contents have come to differ.
+func (options *Options) compare(ctx context.Context, seed uint64, steps []generate.Step, visit func(outcome)) (err error) {
+	p, err := options.begin(ctx, seed)
+	if err != nil {
+		return err
+	}
+	defer p.end(ctx, &err)
+	var spoiled []string
+	for i, step := range steps {
+		if slices.ContainsFunc(step.Tables, func(name string) bool { return slices.Contains(spoiled, name) }) {
+			continue
+		}
+		o := outcome{seed: seed, history: steps[:i+1]}
+		if err := p.run(ctx, &o); err != nil {
+			return fmt.Errorf("seed %d: %s: %w", seed, step.Text, err)
+		}
+		if o.diverged() {
+			spoiled = append(spoiled, step.Tables...)
+		}
+		visit(o)
+	}
+	return nil
+}

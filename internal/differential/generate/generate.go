@@ -1,0 +1,182 @@
+// Package generate writes random histories of CQL, valid and invalid.
+//
+// A [History] is a function of its seed. Its steps are in the format of
+// conformance scripts, and their answers depend neither on the time nor on
+// how fast they run. It knows no answers: those come from the stores compared.
+package generate
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mayfly-db/mayfly/cql/types"
+)
+
+// Effect is what a step may change.
+type Effect int
+
+// The effects.
+const (
+	Reads Effect = iota
+	Writes
+	Defines   // the schema
+	Maintains // a flush or a compaction, which is not a statement
+)
+
+// Step is a step of a conformance script.
+type Step struct {
+	Text   string
+	Effect Effect
+
+	// Tables names the tables that the step is about; a user type's has none.
+	Tables []string
+
+	// Forms names the parts of the language that it uses. Those of a deliberate
+	// mistake start with [Mistake].
+	Forms []string
+}
+
+// Mistake starts the name of each form that is meant to be refused.
+const Mistake = "mistake: "
+
+// generator writes one history.
+type generator struct {
+	random *rand.Rand
+	length int
+	done   int
+
+	userTypes []*types.Type
+	tables    []*table
+	names     int // how many have been made up
+	ttls      int // how many have been given
+
+	// These describe the step being written.
+	step     Step
+	table    *table
+	binds    bool // its terms may be bind markers
+	careless bool // it may still make its one mistake
+	options  []string
+}
+
+// History returns the schema and the statements of a seed, about length in all.
+func History(seed uint64, length int) []Step {
+	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), length: length}
+	steps := []Step{g.write(Defines, g.createType), g.write(Defines, g.createType)}
+	for range tablesPerHistory {
+		steps = append(steps, g.write(Defines, g.createTable))
+	}
+	for ; g.done < length; g.done++ {
+		steps = append(steps, g.next())
+	}
+	return steps
+}
+
+func (g *generator) next() Step {
+	g.table = oneOf(g, g.tables...)
+	switch n := g.random.IntN(g.length); {
+	case n < 6:
+		return g.write(Defines, g.changeSchema)
+	case n < 6+g.length/100:
+		return Step{Text: oneOf(g, "!flush", "!flush", "!compact"), Effect: Maintains}
+	case g.chance(45):
+		return g.write(Writes, g.modification)
+	}
+	return g.write(Reads, g.selection)
+}
+
+// bound matches a bind marker and the value that a term wrote after it, so
+// that parts of a statement can be made in any order, or thrown away.
+var bound = regexp.MustCompile(`«(.*?)»`)
+
+func (g *generator) write(effect Effect, statement func() string) Step {
+	g.step, g.options = Step{Effect: effect}, nil
+	g.binds, g.careless = g.chance(15), effect != Defines && g.chance(30)
+	text := statement()
+	var values []string
+	for _, match := range bound.FindAllStringSubmatch(text, -1) {
+		values = append(values, match[1])
+	}
+	if values != nil {
+		g.use("bind markers")
+		g.options = append(g.options, "@bind "+strings.Join(values, " | "))
+	}
+	g.step.Text = strings.Join(append([]string{bound.ReplaceAllString(text, "")}, g.options...), "\n")
+	return g.step
+}
+
+func marker(value string) string { return "?«" + value + "»" }
+
+// use counts a form for the step.
+func (g *generator) use(form string) {
+	if !slices.Contains(g.step.Forms, form) {
+		g.step.Forms = append(g.step.Forms, form)
+	}
+}
+
+// form counts a form and writes its text.
+func (g *generator) form(name, format string, args ...any) string {
+	g.use(name)
+	return fmt.Sprintf(format, args...)
+}
+
+// sometimes decides whether to use a form.
+func (g *generator) sometimes(percent int, form string) bool {
+	if !g.chance(percent) {
+		return false
+	}
+	g.use(form)
+	return true
+}
+
+// slips decides whether to make a mistake here. A step makes one at most.
+func (g *generator) slips(mistake string) bool {
+	if !g.careless || !g.sometimes(3, Mistake+mistake) {
+		return false
+	}
+	g.careless = false
+	return true
+}
+
+func (g *generator) chance(percent int) bool { return g.random.IntN(100) < percent }
+
+// between returns a number from low to high, both included.
+func (g *generator) between(low, high int) int { return low + g.random.IntN(high-low+1) }
+
+func (g *generator) newName(prefix string) string {
+	g.names++
+	return fmt.Sprint(prefix, g.names)
+}
+
+func oneOf[T any](g *generator, choices ...T) T { return choices[g.random.IntN(len(choices))] }
+
+// someOf returns from one to most of the choices, in any order.
+func someOf[T any](g *generator, most int, choices []T) []T {
+	shuffled := slices.Clone(choices)
+	g.random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+	return shuffled[:min(g.between(1, most), len(shuffled))]
+}
+
+func each[T, U any](items []T, f func(T) U) []U {
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}
+
+func repeat[T any](n int, f func() T) []T {
+	return each(make([]struct{}, n), func(struct{}) T { return f() })
+}
+
+func commas(items []string) string { return strings.Join(items, ", ") }
+
+// clause writes a keyword and the items that AND joins, if there are any.
+func clause(keyword string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return " " + keyword + " " + strings.Join(items, " AND ")
+}

@@ -1,0 +1,114 @@
+package differential
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mayfly-db/mayfly/internal/conformance"
+	"github.com/mayfly-db/mayfly/internal/differential/generate"
+)
+
+// Count is a number of statements, and of those that the reference accepted.
+type Count struct{ Sent, Valid int }
+
+func (c Count) plus(valid bool) Count {
+	if c.Sent++; valid {
+		c.Valid++
+	}
+	return c
+}
+
+// Report is the result of a run.
+type Report struct {
+	Total Count
+	Forms map[string]Count
+
+	// Deliberate counts the statements whose answers differ, by listed reason.
+	Deliberate map[string]int
+
+	// Disagreements has the first of each kind of unlisted difference.
+	Disagreements []*Disagreement
+}
+
+// Disagreement is a statement to which the stores gave different answers.
+type Disagreement struct {
+	// Alike counts the disagreements of this kind.
+	Alike int
+
+	outcome
+	kind   string
+	script []generate.Step // what leads to it, once it is shrunk
+}
+
+func newReport() *Report { return &Report{Forms: map[string]Count{}, Deliberate: map[string]int{}} }
+
+func (r *Report) add(o outcome) {
+	if o.step().Effect == generate.Maintains {
+		return
+	}
+	valid := !conformance.IsRefusal(o.reference)
+	r.Total = r.Total.plus(valid)
+	for _, form := range o.step().Forms {
+		r.Forms[form] = r.Forms[form].plus(valid)
+	}
+	if o.deliberate != "" {
+		r.Deliberate[o.deliberate]++
+	}
+	if !o.disagrees() {
+		return
+	}
+	kind := o.kind()
+	if i := slices.IndexFunc(r.Disagreements, func(d *Disagreement) bool { return d.kind == kind }); i >= 0 {
+		r.Disagreements[i].Alike++
+	} else {
+		r.Disagreements = append(r.Disagreements, &Disagreement{Alike: 1, outcome: o, kind: kind})
+	}
+}
+
+var firstWords = regexp.MustCompile(`^\w+:( [A-Za-z]+\b){0,4}`)
+
+// kind tells disagreements apart: by how their refusals start, or else by table.
+func (o outcome) kind() string {
+	if !conformance.IsRefusal(o.reference) && !conformance.IsRefusal(o.subject) {
+		return fmt.Sprint(o.seed, o.step().Tables)
+	}
+	return firstWords.FindString(strings.Join(o.reference, "\n")) + "/" + firstWords.FindString(strings.Join(o.subject, "\n"))
+}
+
+// String returns the counts as a table.
+func (r *Report) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%9s %9s  %s\n", "sent", "valid", "form")
+	for _, form := range slices.Sorted(maps.Keys(r.Forms)) {
+		fmt.Fprintf(&b, "%9d %9d  %s\n", r.Forms[form].Sent, r.Forms[form].Valid, form)
+	}
+	fmt.Fprintf(&b, "%9d %9d  in all, in %d forms\n", r.Total.Sent, r.Total.Valid, len(r.Forms))
+	for _, reason := range slices.Sorted(maps.Keys(r.Deliberate)) {
+		fmt.Fprintf(&b, "%9d differ on purpose: %s\n", r.Deliberate[reason], reason)
+	}
+	return b.String()
+}
+
+// String returns d as a conformance script, with the subject's answer in
+// comments. Unless d was shrunk, it has only the schema and the last statement.
+func (d *Disagreement) String() string {
+	steps := d.script
+	if steps == nil {
+		steps = append(d.causes(generate.Defines), d.step())
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "# Seed %d, step %d, and %d more like it.\n", d.seed, len(d.history), d.Alike-1)
+	for _, step := range steps {
+		fmt.Fprintln(&b, step.Text)
+	}
+	for _, line := range d.reference {
+		fmt.Fprintln(&b, ">", line)
+	}
+	for _, line := range d.subject {
+		fmt.Fprintln(&b, "# got", line)
+	}
+	return b.String()
+}
