@@ -2,6 +2,8 @@ package sstable
 
 import (
 	"context"
+	"math/rand/v2"
+	"runtime"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
@@ -22,14 +24,24 @@ type iterator struct {
 	filters blockFilters
 	skipped int
 
-	// buffers, in a bulk pass, holds blocks instead of the cache.
+	// buffers holds the blocks that are read but not admitted to the cache.
 	buffers *block.BufferPool
 }
+
+// admitOneIn is how many iterators there are for each that adds the blocks it
+// misses to the cache. Making room there costs more than reading a block again
+// from the system's cache, so it pays only for blocks that are read often; and
+// those soon get in.
+const admitOneIn = 8
 
 var iterators = sync.Pool{New: func() any {
 	it := new(iterator)
 	it.filters.live = newCountingFilter(liveProperty, &it.skipped)
 	it.filters.written = newCountingFilter(writtenProperty, &it.skipped)
+	it.buffers = new(block.BufferPool)
+	it.buffers.Init(3) // two levels of index, and a data block
+	// The buffers are not the garbage collector's to free.
+	runtime.AddCleanup(it, (*block.BufferPool).Release, it.buffers)
 	return it
 }}
 
@@ -47,9 +59,7 @@ func (r *Reader) iterate(selection cell.Selection) *iterator {
 			return it
 		}
 	}
-	if selection.Bulk {
-		it.buffers = new(block.BufferPool)
-		it.buffers.Init(3)
+	if selection.Bulk || rand.IntN(admitOneIn) != 0 {
 		options.Env.Block.BufferPool = it.buffers
 	}
 	it.inner, it.err = r.file.NewPointIter(context.Background(), options)
@@ -124,9 +134,9 @@ func (it *iterator) Close() {
 	if it.inner != nil {
 		_ = it.inner.Close() // repeats what Err has reported
 	}
-	if it.buffers != nil {
-		it.buffers.Release()
+	if it.reader.stats.LargestRow > blockSize {
+		it.buffers.Release() // or an idle iterator could hold on to megabytes
 	}
-	*it = iterator{filters: it.filters}
+	*it = iterator{filters: it.filters, buffers: it.buffers}
 	iterators.Put(it)
 }

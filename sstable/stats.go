@@ -14,6 +14,7 @@ type Stats struct {
 	Spans      int64 `json:"spans"`
 	Partitions int64 `json:"partitions"`
 	Bytes      int64 `json:"bytes"` // before compression
+	LargestRow int   `json:"largest_row"`
 
 	// Expiries has the live cells that have a TTL, and the bytes of their
 	// values, by expiry.

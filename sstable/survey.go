@@ -36,6 +36,7 @@ func newSurveyor(policy *cell.Policy, now cell.Instant) surveyor {
 
 func (s *surveyor) row(key cell.Key, row *cell.Row, lifetime cell.Lifetime, size int) {
 	s.stats.Rows++
+	s.stats.LargestRow = max(s.stats.LargestRow, size)
 	s.counter.Row(row)
 	s.include(key, lifetime, size)
 	s.lastRow = append(s.lastRow[:0], key...)

@@ -45,11 +45,12 @@ func NewWriter(file vfs.File, options WriterOptions) *Writer {
 		compression = sstable.NoCompression
 	}
 	w.file = sstable.NewRawWriter(objstorageprovider.NewFileWritable(file), sstable.WriterOptions{
-		TableFormat:        sstable.TableFormatPebblev4,
-		BlockSize:          blockSize,
-		IndexBlockSize:     blockSize,
-		Compression:        compression,
-		DisableValueBlocks: true,
+		TableFormat:          sstable.TableFormatPebblev4,
+		BlockSize:            blockSize,
+		BlockRestartInterval: 8,
+		IndexBlockSize:       blockSize,
+		Compression:          compression,
+		DisableValueBlocks:   true,
 		BlockPropertyCollectors: []func() sstable.BlockPropertyCollector{
 			w.live.collector(liveProperty), w.written.collector(writtenProperty),
 		},
