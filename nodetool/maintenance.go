@@ -1,9 +1,11 @@
 package nodetool
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,38 +13,82 @@ import (
 )
 
 func flushCommand(connect Connect) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "flush [KEYSPACE [TABLE...]]",
 		Short:   "Write memtables to SSTables",
 		Example: "  nodetool flush app sessions",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := call(cmd, connect, admin.Flush, selectTables(args))
-			return err
-		},
 	}
+	return report(cmd, onTables(cmd, connect, admin.Flush), documents, silent)
 }
 
 func compactCommand(connect Connect) *cobra.Command {
-	var ignoreGrace bool
+	var options admin.CompactArgs
 	cmd := &cobra.Command{
 		Use:     "compact [KEYSPACE [TABLE...]]",
 		Short:   "Flush, then merge each table's SSTables, dropping what is dead",
-		Example: "  nodetool compact app.sessions\n  nodetool compact --ignore-grace app",
+		Example: "  nodetool compact app.sessions\n  nodetool compact --ignore-grace app\n  nodetool compact --partition abc app sessions",
 	}
-	chosen := formatFlag(cmd)
-	cmd.Flags().BoolVar(&ignoreGrace, "ignore-grace", false, "purge tombstones without waiting for gc_grace_seconds")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		tables, err := call(cmd, connect, admin.Compact, admin.CompactArgs{Selection: selectTables(args), IgnoreGrace: ignoreGrace})
-		if err != nil {
-			return err
+	cmd.Flags().BoolVar(&options.IgnoreGrace, "ignore-grace", false, "purge tombstones without waiting for gc_grace_seconds")
+	cmd.Flags().StringVar(&options.Partition, "partition", "", "merge only the SSTables that hold this `KEY`; several columns are a:b")
+	const noRanges = "compact a whole table, or one partition with --partition"
+	refuseFlag(cmd, "split-output", "s", "-s (--split-output) or -st (--start-token)", "the output is always cut into files of bounded size; "+noRanges)
+	refuseFlag(cmd, "start-token", "", "--start-token", noRanges)
+	refuseFlag(cmd, "end-token", "e", "-et (--end-token)", noRanges)
+	refuseFlag(cmd, "user-defined", "", "--user-defined", noRanges)
+	return report(cmd, func(args []string) ([]admin.Rewrite, error) {
+		if cmd.Flags().Changed("partition") && options.Partition == "" {
+			return nil, errors.New("--partition needs a key")
 		}
-		documents := make([]map[string]any, len(tables))
-		for i, table := range tables {
-			documents[i] = document(admin.Fields(table))
-		}
-		return chosen.print(cmd.OutOrStdout(), documents, func(out io.Writer) { describeCompactions(out, tables) })
+		options.Selection = selectTables(args)
+		return call(cmd, connect, admin.Compact, options)
+	}, documents, describeCompactions)
+}
+
+func garbageCollectCommand(connect Connect) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "garbagecollect [KEYSPACE [TABLE...]]",
+		Short:   "Flush, then rewrite each SSTable on its own, which needs little free space",
+		Example: "  nodetool garbagecollect app sessions",
 	}
-	return cmd
+	refuseFlag(cmd, "granularity", "g", "-g (--granularity)", "overwritten and deleted cells always go, as with -g CELL")
+	refuseFlag(cmd, "jobs", "j", "-j (--jobs)", "files are rewritten one at a time, oldest first, so that newer tombstones can go too")
+	return report(cmd, onTables(cmd, connect, admin.GarbageCollect), documents, describeCompactions)
+}
+
+func stopCommand(connect Connect) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "stop [COMPACTION]",
+		Short:   "Stop the compactions in progress",
+		Long:    "Stop the compactions in progress, except those that keep a purge_within deadline.\nAn automatic one starts over unless disableautocompaction comes first.",
+		Example: "  nodetool stop COMPACTION",
+		Args:    wantArgs(0, 1),
+	}
+	refuseFlag(cmd, "compaction-id", "i", "-id (--compaction-id)", "stop takes all compactions; disableautocompaction stops one table's")
+	return report(cmd, func(args []string) ([]admin.Task, error) {
+		if len(args) > 0 && !strings.EqualFold(args[0], admin.CompactionTask) {
+			return nil, fmt.Errorf("the type %s is not supported: the only type is COMPACTION, which covers garbagecollect too", args[0])
+		}
+		return call(cmd, connect, admin.Stop, struct{}{})
+	}, documents, func(out io.Writer, tasks []admin.Task) {
+		if len(tasks) == 0 {
+			fmt.Fprintln(out, "No compaction is running.")
+		}
+		for _, task := range tasks {
+			fmt.Fprintf(out, "Asked compaction %d of %s (%s) to stop.\n", task.ID, task.TableName, task.Reason)
+		}
+	})
+}
+
+func drainCommand(connect Connect) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "drain",
+		Short:   "Flush every table, and refuse writes until the store is opened again",
+		Example: "  nodetool drain",
+		Args:    wantArgs(0, 0),
+	}
+	return report(cmd, func([]string) (admin.NodeStatus, error) {
+		return readNode(cmd, connect, step(admin.Drain, struct{}{}))
+	}, nodeDocument("drained", "commitlog_bytes"), silent)
 }
 
 const graceAdvice = `To purge these now, run nodetool compact --ignore-grace.
@@ -77,7 +123,7 @@ func describeCompaction(out io.Writer, t admin.Rewrite) {
 		line("Expired row markers kept", "%d", t.MarkersKept)
 	}
 	if t.Blocked > 0 {
-		line("Kept to hide data written meanwhile", "%d (compact again to purge them)", t.Blocked)
+		line("Kept to hide data outside the merge", "%d (nodetool compact purges them)", t.Blocked)
 	}
 	if !t.KeptUntil.IsZero() {
 		line("Kept until", "%s at the latest (gc_grace_seconds = %d)", formatTime(t.KeptUntil), t.GraceSeconds)

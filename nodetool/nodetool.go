@@ -6,7 +6,6 @@ package nodetool
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mayfly-db/mayfly/cql/admin"
-	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/session"
 )
 
@@ -27,8 +25,8 @@ type Connect func(ctx context.Context, work func(context.Context, session.Sessio
 func NewCommand(connect Connect) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "nodetool COMMAND",
-		Short: "Count tombstones, flush and compact",
-		Long: "Count tombstones, flush and compact.\n\n" +
+		Short: "Inspect a store, and maintain it",
+		Long: "Inspect a store, and maintain it.\n\n" +
 			"Commands take ks.t, ks t, ks for a whole keyspace, or nothing for every table.",
 		Args:              refuseUnknownCommand,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -38,7 +36,23 @@ func NewCommand(connect Connect) *cobra.Command {
 	}
 	root.PersistentFlags().Bool("help", false, "print help") // declared to leave -h free
 
-	root.AddCommand(tableStatsCommand(connect), flushCommand(connect), compactCommand(connect))
+	root.SetFlagErrorFunc(explainFlagError)
+
+	group := func(title string, commands ...func(Connect) *cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			cmd := command(connect)
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Tables:", tableStatsCommand, tombstonesCommand, explainCommand, sstablesCommand, dumpCommand, histogramsCommand)
+	group("Maintenance:", flushCommand, compactCommand, garbageCollectCommand, stopCommand, drainCommand)
+	group("Background work:", compactionStatsCommand, historyCommand,
+		autoCompactionCommand, switchCommand("enable", "on"), switchCommand("disable", "off"),
+		getThroughputCommand, setThroughputCommand, getWindowCommand, setWindowCommand)
+	group("The store:", infoCommand, statusCommand, versionCommand)
+	root.AddCommand(inapplicableCommands()...)
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ToLower(name))
 	})
@@ -46,8 +60,9 @@ func NewCommand(connect Connect) *cobra.Command {
 }
 
 // Run runs one command, such as "cfstats", "ks.t", and prints its report to
-// out. The command's name may be in any case.
-func Run(ctx context.Context, s session.Session, out io.Writer, args ...string) error {
+// out. If progress is a terminal, long work shows there. The command's name may
+// be in any case.
+func Run(ctx context.Context, s session.Session, out, progress io.Writer, args ...string) error {
 	args = append([]string{}, args...) // given nil, cobra would read os.Args
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		args[0] = strings.ToLower(args[0])
@@ -60,19 +75,8 @@ func Run(ctx context.Context, s session.Session, out io.Writer, args ...string) 
 	root.PersistentPreRunE = refuseHost
 	root.SetArgs(args)
 	root.SetOut(out)
+	root.SetErr(progress)
 	return root.ExecuteContext(ctx)
-}
-
-func refuseUnknownCommand(root *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	var names []string
-	for _, cmd := range root.Commands() {
-		names = slices.Concat(names, []string{cmd.Name()}, cmd.Aliases)
-	}
-	return fmt.Errorf("unknown nodetool command %s%s; the commands are %s",
-		args[0], cqlerr.Suggest(args[0], names), strings.Join(names, ", "))
 }
 
 func refuseHost(cmd *cobra.Command, _ []string) error {
@@ -85,10 +89,41 @@ func refuseHost(cmd *cobra.Command, _ []string) error {
 // call runs a procedure in the store that cmd is aimed at.
 func call[A, R any](cmd *cobra.Command, connect Connect, action *admin.Action[A, R], args A) (rows []R, err error) {
 	err = connect(cmd.Context(), func(ctx context.Context, s session.Session) error {
+		if isTerminal(cmd.ErrOrStderr()) {
+			defer watchTasks(ctx, s, cmd.ErrOrStderr(), cmd.Name())()
+		}
 		rows, err = action.Run(ctx, s, args)
 		return err
 	})
 	return rows, err
+}
+
+// report makes cmd print what fetch returns: by describe, or as the document
+// for JSON and YAML.
+func report[R any](cmd *cobra.Command, fetch func(args []string) (R, error), document func(R) any, describe func(io.Writer, R)) *cobra.Command {
+	chosen := formatFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		result, err := fetch(args)
+		if err != nil {
+			return err
+		}
+		return chosen.print(cmd.OutOrStdout(), document(result), func(out io.Writer) { describe(out, result) })
+	}
+	return cmd
+}
+
+// onTables returns the fetch that runs a procedure on the tables in the arguments.
+func onTables[R any](cmd *cobra.Command, connect Connect, action *admin.Action[admin.Selection, R]) func([]string) ([]R, error) {
+	return func(args []string) ([]R, error) { return call(cmd, connect, action, selectTables(args)) }
+}
+
+// cutTable takes one table, as ks.t or ks t, from the start of the arguments.
+func cutTable(args []string) (table admin.Selection, rest []string) {
+	n := min(len(args), 2)
+	if strings.Contains(args[0], ".") {
+		n = 1
+	}
+	return admin.Selection{Tables: []string{strings.Join(args[:n], ".")}}, args[n:]
 }
 
 // selectTables reads "ks t…" as tables of one keyspace. If any argument has a

@@ -1,6 +1,7 @@
 package nodetool
 
 import (
+	"io"
 	"regexp"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func TestCommands(t *testing.T) {
 			args = append(args, arg.String())
 		}
 		var out strings.Builder
-		if err := Run(t.Context(), s, &out, args...); err != nil {
+		if err := Run(t.Context(), s, &out, io.Discard, args...); err != nil {
 			out.WriteString("error: " + err.Error())
 		}
 		return varying.ReplaceAllString(out.String(), "${1}N")

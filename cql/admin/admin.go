@@ -23,7 +23,13 @@ type Env struct {
 
 // Keyspace returns the virtual tables that describe store.
 func Keyspace(store *engine.Store) *schema.Keyspace {
-	return schema.NewVirtualKeyspace(KeyspaceName, Clock.table(store), Statistics.table(store))
+	return schema.NewVirtualKeyspace(KeyspaceName, Clock.table(store), Statistics.table(store),
+		Tasks.table(store), History.table(store), Node.table(store))
 }
 
-var procedures = []*Procedure{&Compact.Procedure, &Flush.Procedure, &Measure.Procedure, &Settle.Procedure}
+var procedures = []*Procedure{
+	&Compact.Procedure, &Flush.Procedure, &Measure.Procedure, &Settle.Procedure,
+	&GarbageCollect.Procedure, &Stop.Procedure, &Drain.Procedure, &Backlog.Procedure,
+	&AutoCompaction.Procedure, &SetAutoCompaction.Procedure, &SetThroughput.Procedure, &SetWindow.Procedure,
+	&ListSSTables.Procedure, &Dump.Procedure, &Histograms.Procedure, &Tombstones.Procedure, &Explain.Procedure,
+}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -11,13 +12,15 @@ import (
 	"github.com/mayfly-db/mayfly/cql/types"
 )
 
-// columnTypes gives the CQL type of each Go type that a field may have.
+// columnTypes gives the CQL type of each Go type that a field may have. A field
+// of any other type is tagged `as:"json"`, and travels as text.
 var columnTypes = map[reflect.Type]*types.Type{
 	reflect.TypeFor[bool]():      types.Boolean,
 	reflect.TypeFor[int64]():     types.BigInt,
 	reflect.TypeFor[float64]():   types.Double,
 	reflect.TypeFor[string]():    types.Text,
 	reflect.TypeFor[[]string]():  types.ListOf(types.Text).Freeze(),
+	reflect.TypeFor[[]int64]():   types.ListOf(types.BigInt).Freeze(),
 	reflect.TypeFor[time.Time](): types.Timestamp,
 }
 
@@ -57,6 +60,9 @@ func columnsOf[T any](owner string) []session.Column {
 	var columns []session.Column
 	for _, field := range columnFields(reflect.TypeFor[T]()) {
 		column := session.Column{Keyspace: KeyspaceName, Table: owner, Name: field.Tag.Get("cql"), Type: columnTypes[field.Type]}
+		if isJSON(field.Tag) {
+			column.Type = types.Text
+		}
 		if column.Name == "" || column.Type == nil {
 			panic(fmt.Sprintf("admin: field %s of %s needs a cql tag and a type in columnTypes", field.Name, owner))
 		}
@@ -64,6 +70,8 @@ func columnsOf[T any](owner string) []session.Column {
 	}
 	return columns
 }
+
+func isJSON(tag reflect.StructTag) bool { return tag.Get("as") == "json" }
 
 func record(row any) schema.Record {
 	named := schema.Record{}
@@ -77,8 +85,12 @@ func record(row any) schema.Record {
 func encode(row any, columns []session.Column) ([][]byte, error) {
 	values := make([][]byte, len(columns))
 	for i, field := range Fields(row) {
+		serialize := columns[i].Type.Encode
+		if isJSON(field.Tag) {
+			serialize = json.Marshal
+		}
 		var err error
-		if values[i], err = columns[i].Type.Encode(field.Value); err != nil {
+		if values[i], err = serialize(field.Value); err != nil {
 			return nil, fmt.Errorf("encode %s: %w", field.Column, err)
 		}
 	}
@@ -95,7 +107,11 @@ func decode[T any](values [][]byte, columns []session.Column) (T, error) {
 			continue
 		}
 		target := reflect.ValueOf(&row).Elem().FieldByIndex(field.Index).Addr().Interface()
-		if err := columns[i].Type.Scan(values[i], target); err != nil {
+		scan := columns[i].Type.Scan
+		if isJSON(field.Tag) {
+			scan = json.Unmarshal
+		}
+		if err := scan(values[i], target); err != nil {
 			return row, fmt.Errorf("decode %s: %w", columns[i].Name, err)
 		}
 	}

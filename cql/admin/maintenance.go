@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mayfly-db/mayfly/compaction"
+	"github.com/mayfly-db/mayfly/cql/inspect"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
 
@@ -47,13 +48,37 @@ type CompactArgs struct {
 
 	// IgnoreGrace purges tombstones without waiting for gc_grace_seconds.
 	IgnoreGrace bool `cql:"ignore_grace"`
+
+	// Partition, if set, is the key of the partition whose SSTables alone are
+	// merged, as [inspect.ParseKey] takes it.
+	Partition string `cql:"partition"`
 }
 
 // Compact is CALL compact, which flushes a table and merges all its SSTables.
 var Compact = newAction("compact", func(ctx context.Context, env Env, args CompactArgs) ([]Rewrite, error) {
-	return forSelected(env, args.Selection, func(t target) (Rewrite, error) {
-		return t.rewrite(t.Compact(ctx, engine.CompactOptions{IgnoreGrace: args.IgnoreGrace}))
-	})
+	options := engine.CompactOptions{IgnoreGrace: args.IgnoreGrace}
+	if args.Partition != "" {
+		t, err := only(env, args.Selection)
+		if err != nil {
+			return nil, err
+		}
+		if options.Partition, err = inspect.ParseKey(t.schema, args.Partition); err != nil {
+			return nil, err
+		}
+	}
+	return forSelected(env, args.Selection, func(t target) (Rewrite, error) { return t.rewrite(t.Compact(ctx, options)) })
+})
+
+// GarbageCollect is CALL garbagecollect, which flushes a table and rewrites each
+// SSTable on its own, without what is dead or hidden.
+var GarbageCollect = newAction("garbagecollect", func(ctx context.Context, env Env, selection Selection) ([]Rewrite, error) {
+	return forSelected(env, selection, func(t target) (Rewrite, error) { return t.rewrite(t.GarbageCollect(ctx)) })
+})
+
+// Drain is CALL drain, which flushes every table and refuses writes until the
+// store is opened again.
+var Drain = newAction("drain", func(ctx context.Context, env Env, _ struct{}) ([]struct{}, error) {
+	return nil, env.Store.Drain(ctx)
 })
 
 func (t target) rewrite(report compaction.Report, err error) (Rewrite, error) {
@@ -70,10 +95,11 @@ func (t target) rewrite(report compaction.Report, err error) (Rewrite, error) {
 		Kept:         report.Kept.Tombstones(),
 		MarkersKept:  report.Kept.ExpiredMarkers,
 		Blocked:      report.Blocked,
-		GraceSeconds: int64(t.schema.Options.GraceSeconds),
-	}
-	if report.Kept.GraceEnds != 0 {
-		row.KeptUntil = report.Kept.GraceEnds.Time()
+		KeptUntil:    inspect.TimeOf(report.Kept.GraceEnds),
+		GraceSeconds: t.graceSeconds(),
 	}
 	return row, err
 }
+
+// graceSeconds returns the grace in force, which purge_within may have capped.
+func (t target) graceSeconds() int64 { return int64(t.Policy().Grace / time.Second) }

@@ -17,6 +17,9 @@ type Selection struct {
 	// none, every table is chosen. A name matches as written, else in lower
 	// case; in double quotes, only as written.
 	Tables []string `cql:"tables"`
+
+	// Invert chooses the tables that Tables does not name.
+	Invert bool `cql:"invert"`
 }
 
 // TableName is the key of a row about a table.
@@ -48,7 +51,19 @@ func forSelected[R any](env Env, selection Selection, row func(target) (R, error
 			chosen[table] = true
 		}
 	}
-	return forTables(env, func(t *schema.Table) bool { return len(selection.Tables) == 0 || chosen[t] }, row)
+	return forTables(env, func(t *schema.Table) bool { return len(selection.Tables) == 0 || chosen[t] != selection.Invert }, row)
+}
+
+// only returns the table of a selection that must name just one.
+func only(env Env, selection Selection) (target, error) {
+	targets, err := forSelected(env, selection, func(t target) (target, error) { return t, nil })
+	if err != nil {
+		return target{}, err
+	}
+	if len(targets) != 1 || len(selection.Tables) != 1 || !strings.Contains(selection.Tables[0], ".") {
+		return target{}, cqlerr.Invalid.Errorf("Name exactly one table, as keyspace.table")
+	}
+	return targets[0], nil
 }
 
 // forTables makes a row of each wanted table, in order of name. It passes over

@@ -12,6 +12,7 @@ type TableStats struct {
 	TableName
 	Counts
 	Usage
+	Layout
 }
 
 // Counts are a table's cells and tombstones.
@@ -60,7 +61,8 @@ func (t target) measure(ctx context.Context, exact bool) (TableStats, error) {
 	if err != nil {
 		return TableStats{}, err
 	}
-	return TableStats{TableName: t.name, Counts: countsOf(&s), Usage: usageOf(&s)}, nil
+	layout, err := t.layout(ctx)
+	return TableStats{TableName: t.name, Counts: countsOf(&s), Usage: usageOf(&s), Layout: layout}, err
 }
 
 func countsOf(s *engine.TableStats) Counts {

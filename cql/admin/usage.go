@@ -13,6 +13,8 @@ type Usage struct {
 	SSTables         int64   `cql:"sstable_count" label:"SSTable count"`
 	LargestBytes     int64   `cql:"max_sstable_size" label:"Max SSTable size" unit:"bytes"`
 	LiveBytes        int64   `cql:"space_used_live" label:"Space used (live)" unit:"bytes"`
+	FlushedBytes     int64   `cql:"bytes_flushed" label:"Bytes flushed" unit:"bytes"`
+	CompactedBytes   int64   `cql:"bytes_compacted" label:"Bytes compacted" unit:"bytes"`
 	CompressionRatio float64 `cql:"sstable_compression_ratio" label:"SSTable Compression Ratio"`
 	Partitions       int64   `cql:"number_of_partitions_estimate" label:"Number of partitions (estimate)"`
 	MemtableCells    int64   `cql:"memtable_cell_count" label:"Memtable cell count"`
@@ -36,6 +38,8 @@ func usageOf(s *engine.TableStats) Usage {
 		SSTables:         int64(s.Files),
 		LargestBytes:     s.LargestFile,
 		LiveBytes:        s.Bytes,
+		FlushedBytes:     s.FlushedBytes,
+		CompactedBytes:   s.CompactedBytes,
 		CompressionRatio: ratio(s.Bytes, s.RawBytes),
 		Partitions:       s.Partitions,
 		MemtableCells:    s.MemtableCells,

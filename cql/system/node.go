@@ -13,6 +13,7 @@ import (
 const (
 	ClusterName = "Mayfly"
 	DataCenter  = "datacenter1"
+	Rack        = "rack1"
 
 	// Token is the node's only token, so it owns the whole ring.
 	Token = "0"
@@ -101,7 +102,7 @@ func listLocal(ctx context.Context, scan schema.Scan) ([]schema.Record, error) {
 		"listen_port":             port,
 		"native_protocol_version": "5",
 		"partitioner":             "org.apache.cassandra.dht.Murmur3Partitioner",
-		"rack":                    "rack1",
+		"rack":                    Rack,
 		"release_version":         ReleaseVersion,
 		"rpc_address":             address,
 		"rpc_port":                port,

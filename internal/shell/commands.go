@@ -19,7 +19,7 @@ type command struct {
 
 func commands() []command {
 	return []command{
-		{"NODETOOL", "command ...", "Run cfstats, flush or compact; NODETOOL help lists them", (*Shell).nodetool},
+		{"NODETOOL", "command ...", "Run cfstats, tombstones, compact...; NODETOOL help lists them", (*Shell).nodetool},
 		{"ECHO", "ON | OFF", "Print a script's comments and statements as it runs", (*Shell).setEcho},
 		{"HELP", "", "Print this text", (*Shell).help},
 		{"EXIT", "", "Leave the shell", (*Shell).exit},
@@ -51,7 +51,7 @@ func (sh *Shell) runCommand(ctx context.Context, line string) error {
 }
 
 func (sh *Shell) nodetool(ctx context.Context, args []string) error {
-	return nodetool.Run(ctx, sh.session, sh.out, args...)
+	return nodetool.Run(ctx, sh.session, sh.out, sh.messages, args...)
 }
 
 func (sh *Shell) setEcho(_ context.Context, args []string) error {
