@@ -87,6 +87,10 @@ func (g *Guard) add(stmt cql.Statement) {
 		g.addWrite(s.Table, s.IfExists || len(s.If) > 0)
 	case *cql.Delete:
 		g.addWrite(s.Table, s.IfExists || len(s.If) > 0)
+	case *cql.Expire:
+		g.addWrite(s.Table, true)
+	case *cql.Persist:
+		g.addWrite(s.Table, true)
 	case *cql.Truncate:
 		g.addWrite(s.Table, false)
 	case *cql.Batch:
@@ -123,10 +127,21 @@ func (g *Guard) addSchemaChange(stmt cql.Statement) bool {
 		g.need(schema.Drop, g.tablesBeside(s.Type))
 	case *cql.CreateIndex:
 		g.need(schema.Alter, g.table(s.Table))
+	case *cql.DropIndex:
+		g.addDropIndex(s.Index)
 	default:
 		return false
 	}
 	return true
+}
+
+// addDropIndex needs nothing if there is no such index, as there is nothing to drop.
+func (g *Guard) addDropIndex(name cql.Name) {
+	if keyspace := g.catalog.FindKeyspace(g.table(name).Keyspace); keyspace != nil {
+		if table, _ := keyspace.Index(name.Name); table != nil {
+			g.need(schema.Alter, g.table(cql.Name{Keyspace: table.Keyspace, Name: table.Name}))
+		}
+	}
 }
 
 // addRead leaves open the system keyspaces, which drivers read as they connect.

@@ -193,6 +193,9 @@ func (c *change) dropColumns(old *schema.Table, d *schema.Definition, s *cql.Alt
 		case column.Type.Kind == types.KindUDT && column.Type.IsMultiCell():
 			return cqlerr.Invalid.Errorf("Cannot drop non-frozen column %s of user type %s", name, column.Type)
 		default:
+			if err := checkNoIndex(old, name, "Cannot drop"); err != nil {
+				return err
+			}
 			gone[name] = true
 			record := schema.Column{Name: name, Kind: column.Kind, ID: column.ID, Type: withoutUserTypes(column.Type)}
 			d.Dropped = append(d.Dropped, schema.DroppedColumn{Column: record, Timestamp: timestamp})
@@ -214,6 +217,9 @@ func renameColumns(old *schema.Table, d *schema.Definition, s *cql.AlterTable) e
 			return cqlerr.Invalid.Errorf("Cannot rename column %s to %s in table '%s'; another column with that name already exists",
 				rename.From, rename.To, old)
 		default:
+			if err := checkNoIndex(old, rename.From, "Can't rename"); err != nil {
+				return err
+			}
 			d.Columns[column.Index].Name = rename.To
 		}
 	}

@@ -94,8 +94,10 @@ func (c *change) runner(stmt cql.Statement) func() error {
 		return func() error { return c.alterType(s) }
 	case *cql.DropType:
 		return func() error { return c.dropType(s) }
-	case *cql.CreateIndex, *cql.DropIndex:
-		return func() error { return cqlerr.Invalid.Errorf("Secondary indexes are not supported") }
+	case *cql.CreateIndex:
+		return func() error { return c.createIndex(s) }
+	case *cql.DropIndex:
+		return func() error { return c.dropIndex(s) }
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package ddl_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -49,7 +50,7 @@ func run(registry *ddl.Registry, script string) error {
 	for text := range strings.SplitSeq(script, ";\n") {
 		parsed, err := cql.Parse(text)
 		if err == nil {
-			_, err = registry.Execute(parsed.Statement, "ks", "")
+			_, err = registry.Execute(context.Background(), parsed.Statement, "ks", "")
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", text, err)
@@ -167,7 +168,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		`ALTER TABLE "Wide" DROP odd`:             "Cannot drop non-frozen column",
 		"ALTER TABLE hits ADD x int":              "non counter column",
 		"ALTER TABLE hits WITH gc_grace_secs = 1": "did you mean gc_grace_seconds?",
-		"CREATE INDEX ON hits (n)":                "not supported",
+		"CREATE INDEX ON hits (n)":                "counter tables",
 	} {
 		var refusal *cqlerr.Error
 		if err := run(registry, statement); !errors.As(err, &refusal) || !strings.Contains(refusal.Message, want) {

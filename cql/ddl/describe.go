@@ -175,6 +175,11 @@ var notFound = map[cql.Subject]string{
 }
 
 func (d *describer) member(keyspace *schema.Keyspace, name string) error {
+	if table, x := keyspace.Index(name); x != nil &&
+		(d.statement.Subject == cql.DescribeIndex || d.statement.Subject == cql.DescribeAny && keyspace.Table(name) == nil) {
+		d.addIndex(table, x)
+		return nil
+	}
 	var hint string
 	switch d.statement.Subject {
 	case cql.DescribeAny, cql.DescribeTable:
@@ -183,6 +188,8 @@ func (d *describer) member(keyspace *schema.Keyspace, name string) error {
 			return nil
 		}
 		hint = keyspace.SuggestTable(name)
+	case cql.DescribeIndex:
+		hint = keyspace.SuggestIndex(name)
 	case cql.DescribeType:
 		if userType := keyspace.Type(name); userType != nil {
 			d.addTypes(userType)
@@ -219,6 +226,11 @@ func (d *describer) addTables(keyspace *schema.Keyspace, tables ...*schema.Table
 			}
 			return tableCQL(table, d.statement.WithInternals)
 		})
+		for i := range table.Indexes {
+			if !isListing(d.statement.Subject) {
+				d.addIndex(table, &table.Indexes[i])
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -41,6 +42,9 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 	}
 	r := &Registry{store: store}
 	r.current.Store(catalog.With(builtin...))
+	if err := r.openIndexes(context.Background()); err != nil {
+		return nil, err
+	}
 	if err := r.Update(withHostID); err != nil {
 		return nil, err
 	}
@@ -59,8 +63,8 @@ func withHostID(catalog *schema.Catalog) (*schema.Catalog, error) {
 func (r *Registry) Catalog() *schema.Catalog { return r.current.Load() }
 
 // Execute runs a statement that [Handles] accepts, for a role that may run it.
-func (r *Registry) Execute(stmt cql.Statement, keyspace, role string) (outcome Outcome, err error) {
-	err = r.Update(func(old *schema.Catalog) (next *schema.Catalog, err error) {
+func (r *Registry) Execute(ctx context.Context, stmt cql.Statement, keyspace, role string) (outcome Outcome, err error) {
+	err = r.update(ctx, func(old *schema.Catalog) (next *schema.Catalog, err error) {
 		next, outcome, err = Apply(old, stmt, Env{
 			Keyspace:    keyspace,
 			Role:        role,
@@ -75,20 +79,28 @@ func (r *Registry) Execute(stmt cql.Statement, keyspace, role string) (outcome O
 // Update replaces the catalog with what change makes of it, which is durable
 // before anyone can see it. No other update comes between.
 func (r *Registry) Update(change func(*schema.Catalog) (*schema.Catalog, error)) error {
+	return r.update(context.Background(), change)
+}
+
+func (r *Registry) update(ctx context.Context, change func(*schema.Catalog) (*schema.Catalog, error)) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	catalog, err := change(r.Catalog())
 	if err != nil || catalog == r.Catalog() {
 		return err
 	}
+	return r.install(ctx, catalog)
+}
+
+// save gives the engine a catalog, and some tables that it does not name.
+func (r *Registry) save(catalog *schema.Catalog, unnamed ...engine.TableSpec) error {
 	encoded, err := catalog.Encode()
 	if err != nil {
 		return err
 	}
-	if err := r.store.SetCatalog(engine.Catalog{Tables: tableSpecs(catalog), Schema: encoded}); err != nil {
+	if err := r.store.SetCatalog(engine.Catalog{Tables: append(tableSpecs(catalog), unnamed...), Schema: encoded}); err != nil {
 		return fmt.Errorf("store schema: %w", err)
 	}
-	r.current.Store(catalog)
 	return nil
 }
 
@@ -99,7 +111,7 @@ func tableSpecs(catalog *schema.Catalog) []engine.TableSpec {
 			continue
 		}
 		for _, table := range keyspace.Tables() {
-			specs = append(specs, tableSpec(table))
+			specs = append(append(specs, tableSpec(table)), indexSpecs(table, table.Indexes)...)
 		}
 	}
 	return specs

@@ -37,8 +37,8 @@ func (p *plan) truncate(ctx context.Context, e *execution, s *cql.Truncate) erro
 	return stored.Truncate(ctx)
 }
 
-func (p *plan) changeSchema(e *execution, s cql.Statement) error {
-	outcome, err := e.registry.Execute(s, p.keyspace, e.req.Role)
+func (p *plan) changeSchema(ctx context.Context, e *execution, s cql.Statement) error {
+	outcome, err := e.registry.Execute(ctx, s, p.keyspace, e.req.Role)
 	e.res.SchemaChange, e.res.Warnings = outcome.Change, outcome.Warnings
 	return err
 }

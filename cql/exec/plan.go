@@ -49,10 +49,8 @@ func (p *plan) compile(c *expr.Compiler, statement cql.Statement) error {
 	switch s := statement.(type) {
 	case *cql.Select:
 		return p.compileSelect(c, s)
-	case *cql.Insert, *cql.Update, *cql.Delete, *cql.Batch:
+	case *cql.Insert, *cql.Update, *cql.Delete, *cql.Expire, *cql.Persist, *cql.Batch:
 		return p.compileWrite(c, s)
-	case *cql.Expire, *cql.Persist:
-		return cqlerr.Invalid.Errorf("EXPIRE and PERSIST are not supported by Mayfly")
 	case *cql.AdvanceClock:
 		return p.compileAdvanceClock(c, s)
 	case *cql.CallProcedure:
@@ -69,7 +67,7 @@ func (p *plan) compile(c *expr.Compiler, statement cql.Statement) error {
 			p.compileAccess(s)
 			break
 		}
-		p.run = func(_ context.Context, e *execution) error { return p.changeSchema(e, s) }
+		p.run = func(ctx context.Context, e *execution) error { return p.changeSchema(ctx, e, s) }
 	}
 	return nil
 }
@@ -95,7 +93,7 @@ func (p *plan) compileWrite(c *expr.Compiler, s cql.Statement) error {
 	if clause := write.Where(); clause != nil {
 		p.partitionKey = clause.PartitionKeyMarkers(&c.Inputs)
 	}
-	p.write, p.qualified = write, !c.UsedKeyspace
+	p.write, p.columns, p.qualified = write, write.Columns, !c.UsedKeyspace
 	p.run = func(ctx context.Context, e *execution) error { return e.runWrite(ctx, write) }
 	return nil
 }

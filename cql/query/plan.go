@@ -34,6 +34,7 @@ type Plan struct {
 
 	limit, perPartitionLimit expr.Expr
 	distinct, reversed       bool
+	indexed                  bool
 
 	// staticRows says that a partition with only static cells counts as a row.
 	staticRows bool
@@ -41,6 +42,9 @@ type Plan struct {
 	// mergeOn has the clustering columns that order rows across partitions. It
 	// is nil if partitions come one after another.
 	mergeOn []*schema.Column
+
+	// unpageable says that it has ORDER BY, and IN on the partition key.
+	unpageable bool
 }
 
 // Compile checks a SELECT.
@@ -56,6 +60,7 @@ func Compile(c *expr.Compiler, s *cql.Select) (p *Plan, err error) {
 	if p.Where, err = where.ForSelect(c, s.Where, s.AllowFiltering); err != nil {
 		return nil, err
 	}
+	p.indexed = p.Where.UsesIndexes()
 	if err := p.checkSelected(selected); err != nil {
 		return nil, err
 	}
@@ -136,6 +141,8 @@ func (p *Plan) compileOrdering(orderBy []cql.Ordering) error {
 		switch {
 		case err != nil:
 			return err
+		case p.indexed:
+			return invalid("ORDER BY with 2ndary indexes is not supported, except for ANN queries.")
 		case !p.Where.NamesPartitions():
 			return invalid("ORDER BY is only supported when the partition key is restricted by an EQ or an IN.")
 		case column.Kind != schema.Clustering:
@@ -149,7 +156,8 @@ func (p *Plan) compileOrdering(orderBy []cql.Ordering) error {
 		}
 		p.reversed, next = reversed, column.Position+1
 	}
-	if next > 0 && p.Where.HasIn(schema.PartitionKey) && !p.groups.takesEverything() {
+	p.unpageable = next > 0 && p.Where.HasIn(schema.PartitionKey)
+	if p.unpageable && !p.groups.takesEverything() {
 		p.mergeOn = p.table.Clustering[:next]
 	}
 	return nil

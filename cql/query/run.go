@@ -6,6 +6,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/index"
 	"github.com/mayfly-db/mayfly/cql/rows"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/session"
@@ -44,16 +45,21 @@ type Runner struct {
 	group     group
 	progress  progress
 	bounds    cell.Key
+
+	lookup     index.Lookup
+	conditions []index.Condition
 }
 
 // run is the part of a Runner that starts afresh with each page.
 type run struct {
 	plan *Plan
 	env  *expr.Env
+	req  *session.Request
 	res  *session.Result
 
 	limit, perPartitionLimit int64
 	rowsLeft, bytesLeft      int // in this page
+	rowsRead                 int
 
 	// at is the position of the partition or partitions being read.
 	at *position
@@ -67,7 +73,7 @@ type run struct {
 
 // Run reads one page of a plan's rows into res.
 func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, req *session.Request, res *session.Result) error {
-	r.run = run{plan: p, env: env, res: res, rowsLeft: math.MaxInt, bytesLeft: MaxPageBytes, visit: (*Runner).offer}
+	r.run = run{plan: p, env: env, req: req, res: res, rowsLeft: math.MaxInt, bytesLeft: MaxPageBytes, visit: (*Runner).offer}
 	if err := r.bind(req); err != nil {
 		return err
 	}
@@ -79,11 +85,15 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	if table == nil {
 		return engine.ErrDropped
 	}
+	if p.indexed {
+		return r.readIndexed(ctx, store, table)
+	}
 	reader, err := table.Read(ctx, env.Now())
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
+	defer r.report(reader)
 	return r.read(reader)
 }
 
@@ -101,12 +111,13 @@ func (r *Runner) bind(req *session.Request) (err error) {
 	if req.PageSize > 0 {
 		r.rowsLeft = req.PageSize
 	}
+	if p.unpageable && req.PageSize > 0 && len(r.selection.Partitions) > 0 && len(r.selection.Ranges) > 0 {
+		return invalid("Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must " +
+			"either remove the ORDER BY or the IN and sort client side, or disable paging for this query")
+	}
 	positions := 1
 	if p.mergeOn != nil {
-		if positions = len(r.selection.Partitions); req.PageSize > 0 && (r.limit > int64(req.PageSize) || p.groups != nil) {
-			return invalid("Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must " +
-				"either remove the ORDER BY or the IN and sort client side, or disable paging for this query")
-		}
+		positions = len(r.selection.Partitions)
 	}
 	return r.progress.resume(req.PagingState, p.table, positions)
 }
@@ -127,12 +138,23 @@ func evalLimit(env *expr.Env, e expr.Expr) (int64, error) {
 	return types.Int64(value), nil
 }
 
+func (r *Runner) readIndexed(ctx context.Context, store *engine.Store, table *engine.Table) (err error) {
+	if r.conditions, err = r.selection.Conditions(r.conditions[:0], r.env); err != nil {
+		return err
+	}
+	defer r.lookup.Close()
+	if err := r.lookup.Open(ctx, store, r.env.Now(), table, r.conditions); err != nil {
+		return err
+	}
+	return r.read(&r.lookup)
+}
+
 func (r *Runner) readVirtual(ctx context.Context) error {
 	key, err := r.plan.Where.Fixed(r.env)
 	if err != nil {
 		return err
 	}
-	source, err := rows.Virtual(ctx, schema.Scan{Catalog: r.plan.catalog, Table: r.plan.table, Key: key})
+	source, err := rows.Virtual(ctx, schema.Scan{Catalog: r.plan.catalog, Table: r.plan.table, Role: r.req.Role, Key: key})
 	if err != nil {
 		return err
 	}
@@ -168,6 +190,7 @@ func (r *Runner) consider() (step, error) {
 	if !r.plan.staticRows && !r.cursor.Row.HasRegular() {
 		return nextRow, nil
 	}
+	r.rowsRead++
 	switch matches, err := r.selection.Matches(r.env); {
 	case err != nil:
 		return stop, err

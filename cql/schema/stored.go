@@ -35,6 +35,7 @@ type storedTable struct {
 	StorageID uint32         `json:"storage_id"`
 	Columns   []storedColumn `json:"columns"`
 	Dropped   []storedColumn `json:"dropped,omitempty"`
+	Indexes   []Index        `json:"indexes,omitempty"`
 	Options   Options        `json:"options"`
 }
 
@@ -71,7 +72,7 @@ func (c *Catalog) Encode() ([]byte, error) {
 }
 
 func storeTable(t *Table) storedTable {
-	stored := storedTable{Name: t.Name, ID: t.ID, StorageID: t.StorageID, Options: t.Options}
+	stored := storedTable{Name: t.Name, ID: t.ID, StorageID: t.StorageID, Indexes: t.Indexes, Options: t.Options}
 	for _, column := range t.Columns {
 		stored.Columns = append(stored.Columns, storeColumn(column, 0))
 	}
@@ -150,7 +151,7 @@ func loadKeyspace(stored storedKeyspace[storedTable]) (*Keyspace, error) {
 }
 
 func (s *storedTable) load(keyspace string) (*Table, error) {
-	d := Definition{Keyspace: keyspace, Name: s.Name, ID: s.ID, StorageID: s.StorageID, Options: s.Options}
+	d := Definition{Keyspace: keyspace, Name: s.Name, ID: s.ID, StorageID: s.StorageID, Indexes: s.Indexes, Options: s.Options}
 	for i, c := range slices.Concat(s.Columns, s.Dropped) {
 		columnType, err := c.Type.load(keyspace)
 		if err != nil {
@@ -170,5 +171,5 @@ func (s *storedTable) load(keyspace string) (*Table, error) {
 	if len(table.PartitionKey) == 0 {
 		return nil, fmt.Errorf("none of its %d columns is a partition key", len(s.Columns))
 	}
-	return table, nil
+	return table, table.checkIndexes()
 }

@@ -78,6 +78,7 @@ type Definition struct {
 	// Columns has the key columns of each kind in the key's order.
 	Columns []Column
 	Dropped []DroppedColumn // oldest first
+	Indexes []Index         // sorted by name
 	Options Options
 
 	// Source gives the rows of a virtual table, and is nil in a stored one.
@@ -90,6 +91,7 @@ type Table struct {
 	ID             uuid.UUID
 	StorageID      uint32
 	Dropped        []DroppedColumn
+	Indexes        []Index
 	Options        Options
 	Source         Source
 
@@ -111,7 +113,7 @@ type Table struct {
 func NewTable(d Definition) *Table {
 	t := &Table{
 		Keyspace: d.Keyspace, Name: d.Name, ID: d.ID, StorageID: d.StorageID,
-		Dropped: d.Dropped, Options: d.Options, Source: d.Source,
+		Dropped: d.Dropped, Indexes: d.Indexes, Options: d.Options, Source: d.Source,
 		byName: make(map[string]*Column, len(d.Columns)),
 	}
 	columns := slices.Clone(d.Columns)
@@ -150,7 +152,8 @@ func (t *Table) Definition() Definition {
 	}
 	return Definition{
 		Keyspace: t.Keyspace, Name: t.Name, ID: t.ID, StorageID: t.StorageID,
-		Columns: columns, Dropped: slices.Clone(t.Dropped), Options: t.Options, Source: t.Source,
+		Columns: columns, Dropped: slices.Clone(t.Dropped), Indexes: slices.Clone(t.Indexes),
+		Options: t.Options, Source: t.Source,
 	}
 }
 

@@ -2,6 +2,7 @@ package system
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -60,6 +61,18 @@ func typeRecords(_ schema.Scan, keyspace *schema.Keyspace) []schema.Record {
 			fieldTypes[i] = field.String()
 		}
 		records = append(records, schema.Record{"type_name": t.Name, "field_names": t.FieldNames, "field_types": fieldTypes})
+	}
+	return records
+}
+
+func indexRecords(table *schema.Table) []schema.Record {
+	var records []schema.Record
+	for _, x := range table.Indexes {
+		kind, options := "COMPOSITES", map[string]string{"target": x.Target()}
+		if maps.Copy(options, x.Options); x.IsSAI() {
+			kind, options["class_name"] = "CUSTOM", x.Class
+		}
+		records = append(records, schema.Record{"index_name": x.Name, "kind": kind, "options": options})
 	}
 	return records
 }

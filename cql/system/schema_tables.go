@@ -21,10 +21,10 @@ func schemaKeyspace() *schema.Keyspace {
 			columns{types.Timestamp: "dropped_time", types.Text: "kind type"}),
 		schemaTable("types", "User types", "type_name", perKeyspace(describedInSchema, typeRecords),
 			columns{textList: "field_names field_types"}),
+		schemaTable("indexes", "Secondary indexes", "table_name index_name", perTable(describedInSchema, indexRecords),
+			columns{types.Text: "kind", textMap: "options"}),
 
 		// Drivers read these whether or not there can be anything in them.
-		schemaTable("indexes", "Secondary indexes", "table_name index_name", nil,
-			columns{types.Text: "kind", textMap: "options"}),
 		schemaTable("triggers", "Triggers", "table_name trigger_name", nil, columns{textMap: "options"}),
 		schemaTable("views", "Materialized views", "view_name", nil, withOptions(columns{
 			types.UUID: "base_table_id", types.Text: "base_table_name where_clause", types.Boolean: "include_all_columns",

@@ -208,3 +208,17 @@ func (t *Type) elemNames() string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// DurationHolders names the columns of a type that has durations in it, for a
+// refusal.
+func (t *Type) DurationHolders() string {
+	switch {
+	case t.IsCollection():
+		return "collections containing durations"
+	case t.Kind == KindTuple:
+		return "tuples containing durations"
+	case t.Kind == KindUDT:
+		return "UDTs containing durations"
+	}
+	return "duration columns"
+}

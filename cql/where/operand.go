@@ -110,13 +110,18 @@ func Holds(t *types.Type, value []byte, op cql.Operator, operands [][]byte) (boo
 }
 
 func contains(t *types.Type, collection []byte, op cql.Operator, wanted []byte) (bool, error) {
+	return anyPart(t, collection, op, func(t *types.Type, part []byte) bool { return t.Compare(part, wanted) == 0 })
+}
+
+// anyPart tests the parts of a collection that CONTAINS or CONTAINS KEY searches.
+func anyPart(t *types.Type, collection []byte, op cql.Operator, test func(*types.Type, []byte) bool) (bool, error) {
 	parts, err := t.Unpack(collection)
 	first := len(t.Elems) - 1
 	if op == cql.ContainsKey {
 		first = 0
 	}
 	for i := first; i < len(parts); i += len(t.Elems) {
-		if t.Elems[first].Compare(parts[i], wanted) == 0 {
+		if test(t.Elems[first], parts[i]) {
 			return true, nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/index"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
 )
@@ -16,10 +17,13 @@ type relation struct {
 	op      cql.Operator
 	operand Operand
 
-	filter bool // it is tested on rows, not turned into keys
+	filter bool // it could not be turned into keys, even in a named partition
 	token  bool
 	tuple  *types.Type // the type of the operand, if the left side is a tuple
 	entry  *expr.Typed // the left side, if it is an entry of a map
+
+	index    *index.Index // answers it, in a SELECT
+	entryKey expr.Expr    // picks the entry
 }
 
 func (r *relation) on(kind schema.ColumnKind) bool { return !r.token && r.columns[0].Kind == kind }
@@ -74,7 +78,7 @@ func (r *relation) compileColumn(c *expr.Compiler, written cql.Relation) (err er
 	t := column.Type
 	switch {
 	case r.isSlice() && t.Contains(types.KindDuration):
-		return invalid("Slice restrictions are not supported on %s", durationHolder(t))
+		return invalid("Slice restrictions are not supported on %s", t.DurationHolders())
 	case t.IsMultiCell() && t.Kind == types.KindUDT:
 		return invalid("Non-frozen UDT column '%s' (%s) cannot be restricted by any relation", column.Name, t)
 	case t.IsMultiCell() && r.op != cql.Contains && r.op != cql.ContainsKey:
@@ -82,18 +86,6 @@ func (r *relation) compileColumn(c *expr.Compiler, written cql.Relation) (err er
 	}
 	r.operand, err = CompileOperand(c, written, expr.To(column))
 	return err
-}
-
-func durationHolder(t *types.Type) string {
-	switch {
-	case t.IsCollection():
-		return "collections containing durations"
-	case t.Kind == types.KindTuple:
-		return "tuples containing durations"
-	case t.Kind == types.KindUDT:
-		return "UDTs containing durations"
-	}
-	return "duration columns"
 }
 
 func (r *relation) compileEntry(c *expr.Compiler, written cql.Relation) error {
@@ -108,14 +100,20 @@ func (r *relation) compileEntry(c *expr.Compiler, written cql.Relation) error {
 	case r.op != cql.Equal:
 		return invalid("Only EQ relations are supported on map entries")
 	}
-	entry, err := c.Element(c.Column(column), written.Left.(*cql.Element), func(what string) error {
-		return invalid("Unsupported %s map key for column %s", what, column.Name)
-	})
+	element := written.Left.(*cql.Element)
+	entry, err := c.Element(c.Column(column), element, r.refuseMapKey)
+	if err == nil {
+		r.entryKey, err = c.Term(element.Key, expr.To(column).Key())
+	}
 	if err == nil {
 		r.entry = &entry
 		r.operand, err = CompileOperand(c, written, expr.To(column).Value())
 	}
 	return err
+}
+
+func (r *relation) refuseMapKey(what string) error {
+	return invalid("Unsupported %s map key for column %s", what, r.columns[0].Name)
 }
 
 func (r *relation) compileToken(c *expr.Compiler, written cql.Relation) (err error) {
@@ -183,7 +181,7 @@ func checkTogether(earlier, r *relation, allowFiltering bool) error {
 	if shared >= 0 {
 		return checkSameColumn(earlier, r, r.columns[shared].Name)
 	}
-	if allowFiltering || !r.on(schema.Clustering) || !earlier.on(schema.Clustering) {
+	if allowFiltering || r.isIndexed() || !r.on(schema.Clustering) || !earlier.on(schema.Clustering) {
 		return nil
 	}
 	switch first, second := earlier.columns[0], r.columns[0]; {
@@ -225,8 +223,11 @@ func checkSameColumn(earlier, r *relation, name string) error {
 // appendValues appends r's values, one for each of its columns, and so for
 // each alternative if it is an IN. None is null.
 func (r *relation) appendValues(dst [][]byte, env *expr.Env) ([][]byte, error) {
+	if r.filter && r.tuple != nil && r.isSlice() {
+		return nil, invalid("Multi-column slice restrictions cannot be used for filtering.")
+	}
 	if r.filter && r.operand.IsUnset(env) {
-		return nil, invalid("Unsupported unset value for column %s", r.columns[0].Name)
+		return nil, r.refuseFilter("unset", r.columns[0].Name)
 	}
 	start := len(dst)
 	dst, err := r.operand.Append(dst, env)
@@ -249,11 +250,18 @@ func (r *relation) refuseNull(column string) error {
 	case r.token:
 		return invalid("Invalid null token value")
 	case r.filter:
-		return invalid("Unsupported null value for column %s", column)
+		return r.refuseFilter("null", column)
 	case r.tuple != nil && r.op == cql.Equal:
 		return invalid("Invalid null value for column %s", column)
 	}
 	return invalid("Invalid null value in condition for column %s", column)
+}
+
+func (r *relation) refuseFilter(what, column string) error {
+	if r.entry != nil {
+		what += " map"
+	}
+	return invalid("Unsupported %s value for column %s", what, column)
 }
 
 func (r *relation) spread(dst, tuples [][]byte) ([][]byte, error) {
@@ -279,6 +287,9 @@ func (r *relation) holds(env *expr.Env, values [][]byte) (bool, error) {
 	value, err := env.Row.Value(r.columns[0])
 	if value == nil {
 		return false, err
+	}
+	if r.isIndexed() && r.index.Folds() {
+		return r.holdsFolded(value, values[0])
 	}
 	return Holds(r.columns[0].Type, value, r.op, values)
 }

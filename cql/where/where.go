@@ -39,11 +39,16 @@ var errNeedsFiltering = invalid("Cannot execute this query as it might involve d
 
 // ForSelect checks the WHERE clause of a SELECT on the compiler's table.
 func ForSelect(c *expr.Compiler, relations []cql.Relation, allowFiltering bool) (*Clause, error) {
-	w, err := compile(c, relations, allowFiltering)
-	if err != nil || allowFiltering || len(w.filters) == 0 {
-		return w, err
-	}
-	if !w.NamesPartitions() && w.Restricts(schema.PartitionKey) {
+	w, err := compile(c, relations, allowFiltering, true)
+	switch {
+	case err != nil:
+		return nil, err
+	case w.UsesIndexes() && w.NamesPartitions() && w.HasIn(schema.PartitionKey):
+		return nil, invalid("Select on indexed columns and with IN clause for the PRIMARY KEY are not supported")
+	case allowFiltering || w.indexesSuffice():
+		return w, nil
+	case !w.NamesPartitions() && w.Restricts(schema.PartitionKey),
+		slices.ContainsFunc(w.filters, func(r *relation) bool { return r.isIndexed() && r.on(schema.Clustering) }):
 		return nil, errNeedsFiltering
 	}
 	if err := w.checkClusteringPrefix(); err != nil {
@@ -54,13 +59,14 @@ func ForSelect(c *expr.Compiler, relations []cql.Relation, allowFiltering bool) 
 
 // Write says what a statement that writes asks of its WHERE clause.
 type Write struct {
-	Verb       string // INSERT, UPDATE or DELETE
+	Verb       string // the statement's first word
+	Slices     bool   // it can name ranges of rows, as DELETE always can
 	OnlyStatic bool   // it touches static columns alone
 }
 
 // ForWrite checks the WHERE clause of an UPDATE or a DELETE.
 func ForWrite(c *expr.Compiler, relations []cql.Relation, write Write) (*Clause, error) {
-	w, err := compile(c, relations, false)
+	w, err := compile(c, relations, false, false)
 	if err != nil {
 		return nil, err
 	}
@@ -80,12 +86,15 @@ func ForInsert(table *schema.Table, key map[*schema.Column]expr.Expr, onlyStatic
 	return w, w.checkWrite(Write{Verb: "INSERT", OnlyStatic: onlyStatic})
 }
 
-func compile(c *expr.Compiler, relations []cql.Relation, allowFiltering bool) (*Clause, error) {
+func compile(c *expr.Compiler, relations []cql.Relation, allowFiltering, withIndexes bool) (*Clause, error) {
 	w := &Clause{table: c.Table}
 	for _, written := range relations {
 		r, err := compileRelation(c, written)
 		if err != nil {
 			return nil, err
+		}
+		if withIndexes {
+			r.findIndex(w.table)
 		}
 		for _, earlier := range w.all {
 			if err := checkTogether(earlier, r, allowFiltering); err != nil {
@@ -115,7 +124,8 @@ func (w *Clause) divide() {
 	}
 	for _, r := range w.all {
 		if !r.token && !slices.Contains(keyed, r) {
-			r.filter, w.filters = true, append(w.filters, r)
+			w.filters = append(w.filters, r)
+			r.filter = !slices.Contains(w.prefix, r) && !slices.Contains(w.bounds, r)
 		}
 	}
 }
@@ -137,7 +147,7 @@ func (w *Clause) checkWrite(write Write) error {
 	if i := slices.IndexFunc(w.all, (*relation).searches); i >= 0 && w.all[i].entry == nil {
 		return invalid("Cannot use %s with %s", write.Verb, w.all[i].op)
 	}
-	isDelete := write.Verb == "DELETE"
+	takesSlices := write.Slices || write.Verb == "DELETE"
 	switch missing := w.unrestricted(w.table.PartitionKey); {
 	case len(w.tokens) > 0:
 		return invalid("The token function cannot be used in WHERE clauses for %s statements", write.Verb)
@@ -148,10 +158,10 @@ func (w *Clause) checkWrite(write Write) error {
 			"(unless you use the token() function) for %s statements", write.Verb)
 	case write.OnlyStatic && write.Verb != "INSERT" && w.RestrictsClustering():
 		return invalid("Invalid restrictions on clustering columns since the %s statement modifies only static columns", write.Verb)
-	case !isDelete && slices.ContainsFunc(w.all, func(r *relation) bool { return r.isSlice() && r.on(schema.Clustering) }):
+	case !takesSlices && slices.ContainsFunc(w.all, func(r *relation) bool { return r.isSlice() && r.on(schema.Clustering) }):
 		return invalid("Slice restrictions are not supported on the clustering columns in %s statements", write.Verb)
 	}
-	if missing := w.unrestricted(w.table.Clustering); !isDelete && !write.OnlyStatic && missing != nil {
+	if missing := w.unrestricted(w.table.Clustering); !takesSlices && !write.OnlyStatic && missing != nil {
 		return invalid("Some clustering keys are missing: %s", names(missing))
 	}
 	if err := w.checkClusteringPrefix(); err != nil || len(w.filters) == 0 {

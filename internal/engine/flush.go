@@ -7,7 +7,7 @@ import (
 	"github.com/mayfly-db/mayfly/compaction"
 )
 
-// flush flushes some tables together, and reports on them as one.
+// flush flushes some tables together, and reports on the first.
 func (s *Store) flush(ctx context.Context, tables []*Table) (compaction.Report, error) {
 	s.flushMu.Lock()
 	defer s.flushMu.Unlock()
@@ -21,6 +21,7 @@ func (s *Store) flushLocked(ctx context.Context, tables []*Table) (total compact
 		}
 		s.background.wake()
 	}()
+	asked := tables
 	next, logErr := s.freeze(tables)
 	if logErr != nil {
 		// A write that spans tables must survive whole or not at all. Without
@@ -39,7 +40,9 @@ func (s *Store) flushLocked(ctx context.Context, tables []*Table) (total compact
 		}
 		if report != nil {
 			changes = append(changes, change{table: t, added: added, flushed: next})
-			total.Add(report)
+			if len(asked) > 0 && t == asked[0] {
+				total = *report
+			}
 		}
 	}
 	if len(changes) > 0 || s.logHasUnneededSegments() {

@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -52,7 +54,7 @@ func (t *Table) onRequest(ctx context.Context, plan func([]*file) []job) (total 
 		defer t.store.background.wake()
 		t.seize()
 		defer t.compactMu.Unlock()
-		flushed, err := t.store.flush(ctx, []*Table{t})
+		flushed, err := t.store.flush(ctx, t.withDerived())
 		if err != nil {
 			return err
 		}
@@ -67,6 +69,14 @@ func (t *Table) onRequest(ctx context.Context, plan func([]*file) []job) (total 
 		}
 		return nil
 	})
+	for _, derived := range t.withDerived()[1:] {
+		if err != nil {
+			break
+		}
+		if _, failure := derived.onRequest(ctx, plan); failure != nil && !errors.Is(failure, ErrDropped) {
+			err = fmt.Errorf("%s: %w", derived.Name(), failure)
+		}
+	}
 	return total, err
 }
 
@@ -74,7 +84,7 @@ func (t *Table) onRequest(ctx context.Context, plan func([]*file) []job) (total 
 // never purges.
 func (t *Table) Flush(ctx context.Context) (report compaction.Report, err error) {
 	err = t.store.perform(ctx, func(ctx context.Context) error {
-		report, err = t.store.flush(ctx, []*Table{t})
+		report, err = t.store.flush(ctx, t.withDerived())
 		return err
 	})
 	return report, err

@@ -118,7 +118,13 @@ func (t *Table) dropHidden(key cell.Key, row *cell.Row, now cell.Instant) error 
 		return err
 	}
 	defer r.snapshot.release()
-	r.Open(context.Background(), r.snapshot.sources, r.snapshot.policy, now, nil)
-	defer r.Reader.Close()
+	return r.snapshot.dropHidden(&r.Reader, key, row, now)
+}
+
+// dropHidden removes from row the cells that s hides. It leaves r closed.
+func (s *snapshot) dropHidden(r *reader.Reader, key cell.Key, row *cell.Row, now cell.Instant) error {
+	r.Close()
+	r.Open(context.Background(), s.sources, s.policy, now, nil)
+	defer r.Close()
 	return r.DropHidden(key, row)
 }

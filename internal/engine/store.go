@@ -163,6 +163,9 @@ func (s *Store) Now() cell.Instant { return cell.Instant(s.clock.Now() / 1000) }
 // planningTime is the store's time, cheaply, for deciding what work to do.
 func (s *Store) planningTime() cell.Instant { return cell.Instant(s.clock.Peek() / 1000) }
 
+// Logger returns where the store reports what no caller is waiting to hear.
+func (s *Store) Logger() *slog.Logger { return s.options.Logger }
+
 // Clock describes the store's clock.
 func (s *Store) Clock() clock.Status { return s.clock.Status() }
 

@@ -21,6 +21,10 @@ type Table struct {
 	config  atomic.Pointer[tableConfig]
 	metrics tableMetrics
 
+	follower  atomic.Pointer[Follower] // all the followers as one
+	followers map[string]*Follower
+	followMu  sync.Mutex // held to change followers, and to truncate
+
 	mu       sync.Mutex
 	memtable *memtable.Memtable
 	version  *version // replaced under both mu and Store.manifestMu

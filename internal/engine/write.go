@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,10 +33,13 @@ type Write struct {
 	store   *Store
 	locks   []int // held, in order
 	record  []byte
-	tables  []*Table // those in record
-	oldest  int64    // the least timestamp of a cell in record
+	tables  []*Table  // those in record
+	oldest  int64     // the least timestamp of a cell in record
+	changes []*Change // of the tables that have followers
 	spanKey cell.Key
 	started time.Time
+
+	afterwards []func(context.Context) error
 }
 
 // keptRecordSize bounds the buffer that a pooled Write holds on to.
@@ -54,7 +58,7 @@ func (s *Store) BeginWrite(ctx context.Context, partitions ...cell.Key) (*Write,
 		return nil, err
 	}
 	w := writes.Get().(*Write)
-	w.store, w.oldest = s, math.MaxInt64
+	w.store = s
 	for _, key := range partitions {
 		w.locks = append(w.locks, int(uint64(key.Token())%uint64(len(s.partitions))))
 	}
@@ -65,10 +69,31 @@ func (s *Store) BeginWrite(ctx context.Context, partitions ...cell.Key) (*Write,
 	for _, lock := range w.locks {
 		s.partitions[lock].Lock()
 	}
-	now := s.clock.Now()
-	w.Now, w.Timestamp = cell.Instant(now/1000), s.stamp(now)
-	w.record = startRecord(w.record[:0], w.Timestamp)
+	w.start()
 	return w, nil
+}
+
+func (w *Write) start() {
+	now := w.store.clock.Now()
+	w.Now, w.Timestamp, w.oldest = cell.Instant(now/1000), w.store.stamp(now), math.MaxInt64
+	w.record = startRecord(w.record[:0], w.Timestamp)
+}
+
+// Size returns the bytes that the write holds.
+func (w *Write) Size() int64 { return int64(len(w.record)) }
+
+// Continue applies what the write holds, and starts it afresh under the same
+// locks, with a new Now and Timestamp. No other write to its partitions comes
+// between the parts, but a read or a crash can.
+func (w *Write) Continue(ctx context.Context) error {
+	if _, err := w.submit(); err != nil {
+		return err
+	}
+	clear(w.tables)
+	w.tables = w.tables[:0]
+	err := w.store.waitForMemory(ctx)
+	w.start()
+	return cmp.Or(err, ctx.Err())
 }
 
 func (s *Store) stamp(now int64) int64 {
@@ -123,10 +148,20 @@ func (w *Write) Commit() error {
 
 // Submit is Commit without the wait, so that one goroutine can have many writes
 // share a sync. Nobody may be told of the write until the receipt's Wait.
-func (w *Write) Submit() (r Receipt, err error) {
-	s := w.store
+func (w *Write) Submit() (Receipt, error) {
+	r, err := w.submit()
 	// The next writer's sync will cover this record too, so it need not wait.
-	defer w.unlock()
+	w.unlock()
+	w.doAfterwards(err == nil)
+	return r, err
+}
+
+func (w *Write) submit() (r Receipt, err error) {
+	s := w.store
+	defer w.endChanges()
+	if err := w.tellFollowers(); err != nil {
+		return r, err
+	}
 	if limit := s.MaxWriteSize(); int64(len(w.record)) > limit {
 		return r, fmt.Errorf("%w: the limit is %s, an eighth of the memory limit", ErrTooLarge, humanize.IBytes(uint64(limit)))
 	}
@@ -181,7 +216,7 @@ func (w *Write) apply() (commitlog.Ticket, error) {
 	if s.drained.Load() {
 		return 0, ErrDrained
 	}
-	late := false
+	late := slices.ContainsFunc(w.changes, (*Change).outdated)
 	for _, table := range w.tables {
 		if table.dropped {
 			return 0, ErrDropped
@@ -232,7 +267,7 @@ func (w *Write) dropHidden() error {
 		if err := row.Decode(value); err != nil {
 			return err
 		}
-		err := w.table(id).dropHidden(key, &row, w.Now)
+		err := w.dropHiddenFrom(w.table(id), key, &row)
 		if !row.Empty() {
 			kept = appendMutation(kept, id, key, &row)
 		}
@@ -259,7 +294,7 @@ func (w *Write) Close() {
 	w.unlock()
 	w.store.leave()
 	clear(w.tables)
-	w.store, w.tables = nil, w.tables[:0]
+	w.store, w.tables, w.afterwards = nil, w.tables[:0], nil
 	if cap(w.record) <= keptRecordSize {
 		writes.Put(w)
 	}

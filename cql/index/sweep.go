@@ -1,0 +1,106 @@
+package index
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/internal/engine"
+)
+
+// A sweep removes the stale entries that no single write could. The cause leaves
+// a note in the index first, so a crash only puts the sweep off until the store
+// is next opened. A note has a base partition, or nothing to mean them all.
+var (
+	firstNote  = slices.Clip(appendPrefix(nil, 0, nil))
+	firstEntry = slices.Clip(appendPrefix(nil, firstShard, nil))
+)
+
+func (w *writer) note(entries *engine.Table, partition cell.Key) {
+	key := cell.Key(binary.BigEndian.AppendUint64(firstNote, uint64(w.write.Timestamp)))
+	w.set(entries, append(key, partition...), partition, cell.Never)
+}
+
+// NoteDroppedColumn must come before a column of table is dropped, and [Sweep]
+// after. Rows that only it kept alive vanish with no write, and leave their
+// entries in the indexes on key columns.
+func NoteDroppedColumn(ctx context.Context, store *engine.Store, table *schema.Table) error {
+	write, err := store.BeginWrite(ctx)
+	if err != nil {
+		return err
+	}
+	defer write.Close()
+	for i := range table.Indexes {
+		if x := open(store, New(table, &table.Indexes[i])); x.column.IsKey() {
+			(&writer{write: write}).note(x.entries, cell.Key{})
+		}
+	}
+	return write.Commit()
+}
+
+// Sweep does the sweeps that are due in the indexes of table.
+func Sweep(ctx context.Context, store *engine.Store, table *schema.Table) error {
+	for i := range table.Indexes {
+		if err := open(store, New(table, &table.Indexes[i])).sweep(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x stored) sweep(ctx context.Context) error {
+	notes, partitions, err := x.notes(ctx)
+	if err != nil || len(notes) == 0 {
+		return err
+	}
+	var stale, current entry
+	err = walk{
+		stored: x, table: x.entries, from: firstEntry,
+		pick: func(key cell.Key, row *cell.Row) (cell.Key, error) {
+			base, _, err := split(key, row)
+			if err != nil || !partitions[""] && !partitions[string(base.Partition())] {
+				return nil, err
+			}
+			return base, nil
+		},
+		// An entry that stays is written again, as it may expire sooner now.
+		mend: func(w *writer, key, base cell.Key, row *cell.Row) error {
+			err := x.derive(&current, base, row)
+			stale.key = key
+			w.replace(x.entries, &stale, &current)
+			return err
+		},
+	}.run(ctx)
+	if err != nil {
+		return err
+	}
+	return x.removeNotes(ctx, notes)
+}
+
+func (x stored) notes(ctx context.Context) (keys []cell.Key, partitions map[string]bool, err error) {
+	r, err := x.entries.Read(ctx, x.store.Now())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer r.Close()
+	partitions = map[string]bool{}
+	for r.Scan(firstNote, firstEntry, false); r.Next(); {
+		keys, partitions[string(r.Row().Cells[0].Value)] = append(keys, slices.Clone(r.Key())), true
+	}
+	return keys, partitions, r.Err()
+}
+
+func (x stored) removeNotes(ctx context.Context, keys []cell.Key) error {
+	write, err := x.store.BeginWrite(ctx)
+	if err != nil {
+		return err
+	}
+	defer write.Close()
+	w := writer{write: write}
+	for _, key := range keys {
+		w.remove(x.entries, key)
+	}
+	return write.Commit()
+}
