@@ -59,6 +59,10 @@ func (b *builder) operand(c g.IOperandContext) Expr {
 	if c.MINUS() == nil {
 		return value
 	}
+	return negated(value)
+}
+
+func negated(value Expr) Expr {
 	if constant, ok := value.(*Constant); ok && constant.Kind == types.FloatLiteral && is(constant.Text, 0, letter) {
 		constant.Text = "-" + constant.Text // NaN or Infinity
 		return constant
@@ -100,6 +104,9 @@ func (b *builder) atom(atom g.IAtomContext) Expr {
 		defer b.enterOverloaded()()
 		return &Cast{b.expr(c.Expr()), b.dataType(c.DataType())}
 	case *g.HintContext:
+		if c.Atom() == nil {
+			return &Hint{b.dataType(c.DataType()), negated(b.constant(c.GetNonFinite()))}
+		}
 		return &Hint{b.dataType(c.DataType()), b.atom(c.Atom())}
 	case *g.TupleContext:
 		return &Tuple{b.exprs(c.Exprs())}

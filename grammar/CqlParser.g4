@@ -260,7 +260,7 @@ constant : STRING | INTEGER | FLOAT | BOOLEAN | DURATION | UUID | BLOB | NAN | I
 marker   : '?' | ':' name;
 call     : (name '.')? functionName '(' ('*' | exprs)? ')';
 cast     : CAST '(' expr AS dataType ')';
-hint     : '(' dataType ')' atom;
+hint     : '(' dataType ')' (atom | '-' nonFinite=(NAN | INFINITY));
 tuple    : '(' exprs ')';
 sequence : '[' exprs? ']';
 braces   : '{' (expr ((',' expr)* | isMap=':' expr (',' expr ':' expr)*))? '}';

@@ -104,7 +104,7 @@ func cqlparserParserInit() {
 	}
 	staticData.PredictionContextCache = antlr.NewPredictionContextCache()
 	staticData.serializedATN = []int32{
-		4, 1, 178, 1410, 2, 0, 7, 0, 2, 1, 7, 1, 2, 2, 7, 2, 2, 3, 7, 3, 2, 4,
+		4, 1, 178, 1413, 2, 0, 7, 0, 2, 1, 7, 1, 2, 2, 7, 2, 2, 3, 7, 3, 2, 4,
 		7, 4, 2, 5, 7, 5, 2, 6, 7, 6, 2, 7, 7, 7, 2, 8, 7, 8, 2, 9, 7, 9, 2, 10,
 		7, 10, 2, 11, 7, 11, 2, 12, 7, 12, 2, 13, 7, 13, 2, 14, 7, 14, 2, 15, 7,
 		15, 2, 16, 7, 16, 2, 17, 7, 17, 2, 18, 7, 18, 2, 19, 7, 19, 2, 20, 7, 20,
@@ -241,68 +241,69 @@ func cqlparserParserInit() {
 		1262, 8, 77, 1, 78, 1, 78, 1, 79, 1, 79, 1, 79, 3, 79, 1269, 8, 79, 1,
 		80, 1, 80, 1, 80, 3, 80, 1274, 8, 80, 1, 80, 1, 80, 1, 80, 1, 80, 3, 80,
 		1280, 8, 80, 1, 80, 1, 80, 1, 81, 1, 81, 1, 81, 1, 81, 1, 81, 1, 81, 1,
-		81, 1, 82, 1, 82, 1, 82, 1, 82, 1, 82, 1, 83, 1, 83, 1, 83, 1, 83, 1, 84,
-		1, 84, 3, 84, 1302, 8, 84, 1, 84, 1, 84, 1, 85, 1, 85, 1, 85, 1, 85, 5,
-		85, 1310, 8, 85, 10, 85, 12, 85, 1313, 9, 85, 1, 85, 1, 85, 1, 85, 1, 85,
-		1, 85, 1, 85, 1, 85, 5, 85, 1322, 8, 85, 10, 85, 12, 85, 1325, 9, 85, 3,
-		85, 1327, 8, 85, 3, 85, 1329, 8, 85, 1, 85, 1, 85, 1, 86, 1, 86, 1, 86,
-		1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1,
-		86, 1, 86, 1, 86, 1, 86, 5, 86, 1350, 8, 86, 10, 86, 12, 86, 1353, 9, 86,
-		1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1,
-		86, 3, 86, 1366, 8, 86, 1, 87, 1, 87, 1, 87, 1, 88, 1, 88, 1, 88, 1, 88,
-		1, 89, 1, 89, 1, 90, 1, 90, 1, 90, 1, 90, 5, 90, 1381, 8, 90, 10, 90, 12,
-		90, 1384, 9, 90, 1, 90, 1, 90, 1, 91, 1, 91, 1, 91, 3, 91, 1391, 8, 91,
-		1, 92, 1, 92, 1, 92, 1, 92, 1, 92, 1, 92, 1, 92, 3, 92, 1400, 8, 92, 1,
-		93, 1, 93, 1, 93, 1, 93, 3, 93, 1406, 8, 93, 1, 94, 1, 94, 1, 94, 0, 0,
-		95, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30, 32, 34,
-		36, 38, 40, 42, 44, 46, 48, 50, 52, 54, 56, 58, 60, 62, 64, 66, 68, 70,
-		72, 74, 76, 78, 80, 82, 84, 86, 88, 90, 92, 94, 96, 98, 100, 102, 104,
-		106, 108, 110, 112, 114, 116, 118, 120, 122, 124, 126, 128, 130, 132, 134,
-		136, 138, 140, 142, 144, 146, 148, 150, 152, 154, 156, 158, 160, 162, 164,
-		166, 168, 170, 172, 174, 176, 178, 180, 182, 184, 186, 188, 0, 27, 3, 0,
-		3, 3, 12, 12, 16, 16, 2, 0, 61, 61, 87, 87, 2, 0, 12, 12, 16, 16, 2, 0,
-		1, 1, 16, 16, 2, 0, 6, 6, 14, 14, 2, 0, 101, 101, 153, 158, 2, 0, 36, 36,
-		136, 136, 2, 0, 51, 51, 75, 75, 2, 0, 153, 153, 164, 165, 4, 0, 17, 17,
-		20, 20, 98, 98, 139, 139, 1, 0, 14, 15, 8, 0, 62, 62, 70, 70, 72, 72, 82,
-		82, 88, 88, 99, 99, 128, 128, 134, 134, 7, 0, 11, 11, 24, 24, 47, 47, 61,
-		61, 83, 83, 87, 87, 133, 133, 2, 0, 109, 109, 127, 127, 2, 0, 103, 103,
-		127, 127, 9, 0, 3, 3, 7, 7, 12, 12, 15, 16, 18, 18, 32, 32, 45, 45, 123,
-		123, 135, 135, 3, 0, 99, 99, 107, 107, 122, 122, 1, 0, 106, 107, 2, 0,
-		166, 166, 173, 173, 2, 0, 90, 90, 108, 108, 2, 0, 100, 100, 124, 124, 3,
-		0, 16, 16, 114, 114, 120, 120, 1, 0, 159, 163, 3, 0, 25, 25, 33, 33, 166,
-		172, 3, 0, 46, 46, 86, 86, 102, 102, 2, 0, 11, 11, 47, 47, 5, 0, 58, 66,
-		68, 78, 80, 94, 96, 96, 98, 140, 1579, 0, 200, 1, 0, 0, 0, 2, 237, 1, 0,
-		0, 0, 4, 255, 1, 0, 0, 0, 6, 257, 1, 0, 0, 0, 8, 311, 1, 0, 0, 0, 10, 316,
-		1, 0, 0, 0, 12, 327, 1, 0, 0, 0, 14, 329, 1, 0, 0, 0, 16, 358, 1, 0, 0,
-		0, 18, 360, 1, 0, 0, 0, 20, 388, 1, 0, 0, 0, 22, 390, 1, 0, 0, 0, 24, 416,
-		1, 0, 0, 0, 26, 434, 1, 0, 0, 0, 28, 456, 1, 0, 0, 0, 30, 480, 1, 0, 0,
-		0, 32, 489, 1, 0, 0, 0, 34, 509, 1, 0, 0, 0, 36, 521, 1, 0, 0, 0, 38, 523,
-		1, 0, 0, 0, 40, 526, 1, 0, 0, 0, 42, 529, 1, 0, 0, 0, 44, 535, 1, 0, 0,
-		0, 46, 543, 1, 0, 0, 0, 48, 551, 1, 0, 0, 0, 50, 558, 1, 0, 0, 0, 52, 608,
-		1, 0, 0, 0, 54, 627, 1, 0, 0, 0, 56, 629, 1, 0, 0, 0, 58, 637, 1, 0, 0,
-		0, 60, 643, 1, 0, 0, 0, 62, 646, 1, 0, 0, 0, 64, 702, 1, 0, 0, 0, 66, 704,
-		1, 0, 0, 0, 68, 711, 1, 0, 0, 0, 70, 730, 1, 0, 0, 0, 72, 733, 1, 0, 0,
-		0, 74, 740, 1, 0, 0, 0, 76, 759, 1, 0, 0, 0, 78, 776, 1, 0, 0, 0, 80, 814,
-		1, 0, 0, 0, 82, 816, 1, 0, 0, 0, 84, 823, 1, 0, 0, 0, 86, 832, 1, 0, 0,
-		0, 88, 839, 1, 0, 0, 0, 90, 857, 1, 0, 0, 0, 92, 882, 1, 0, 0, 0, 94, 891,
-		1, 0, 0, 0, 96, 900, 1, 0, 0, 0, 98, 908, 1, 0, 0, 0, 100, 916, 1, 0, 0,
-		0, 102, 929, 1, 0, 0, 0, 104, 944, 1, 0, 0, 0, 106, 977, 1, 0, 0, 0, 108,
-		979, 1, 0, 0, 0, 110, 1004, 1, 0, 0, 0, 112, 1016, 1, 0, 0, 0, 114, 1018,
-		1, 0, 0, 0, 116, 1027, 1, 0, 0, 0, 118, 1030, 1, 0, 0, 0, 120, 1055, 1,
-		0, 0, 0, 122, 1057, 1, 0, 0, 0, 124, 1100, 1, 0, 0, 0, 126, 1104, 1, 0,
-		0, 0, 128, 1106, 1, 0, 0, 0, 130, 1108, 1, 0, 0, 0, 132, 1131, 1, 0, 0,
-		0, 134, 1146, 1, 0, 0, 0, 136, 1177, 1, 0, 0, 0, 138, 1182, 1, 0, 0, 0,
-		140, 1184, 1, 0, 0, 0, 142, 1188, 1, 0, 0, 0, 144, 1203, 1, 0, 0, 0, 146,
-		1207, 1, 0, 0, 0, 148, 1215, 1, 0, 0, 0, 150, 1224, 1, 0, 0, 0, 152, 1243,
-		1, 0, 0, 0, 154, 1261, 1, 0, 0, 0, 156, 1263, 1, 0, 0, 0, 158, 1268, 1,
-		0, 0, 0, 160, 1273, 1, 0, 0, 0, 162, 1283, 1, 0, 0, 0, 164, 1290, 1, 0,
-		0, 0, 166, 1295, 1, 0, 0, 0, 168, 1299, 1, 0, 0, 0, 170, 1305, 1, 0, 0,
-		0, 172, 1365, 1, 0, 0, 0, 174, 1367, 1, 0, 0, 0, 176, 1370, 1, 0, 0, 0,
-		178, 1374, 1, 0, 0, 0, 180, 1376, 1, 0, 0, 0, 182, 1387, 1, 0, 0, 0, 184,
-		1399, 1, 0, 0, 0, 186, 1405, 1, 0, 0, 0, 188, 1407, 1, 0, 0, 0, 190, 194,
-		3, 2, 1, 0, 191, 193, 5, 148, 0, 0, 192, 191, 1, 0, 0, 0, 193, 196, 1,
-		0, 0, 0, 194, 192, 1, 0, 0, 0, 194, 195, 1, 0, 0, 0, 195, 197, 1, 0, 0,
-		0, 196, 194, 1, 0, 0, 0, 197, 198, 5, 0, 0, 1, 198, 201, 1, 0, 0, 0, 199,
+		81, 1, 82, 1, 82, 1, 82, 1, 82, 1, 82, 1, 82, 3, 82, 1297, 8, 82, 1, 83,
+		1, 83, 1, 83, 1, 83, 1, 84, 1, 84, 3, 84, 1305, 8, 84, 1, 84, 1, 84, 1,
+		85, 1, 85, 1, 85, 1, 85, 5, 85, 1313, 8, 85, 10, 85, 12, 85, 1316, 9, 85,
+		1, 85, 1, 85, 1, 85, 1, 85, 1, 85, 1, 85, 1, 85, 5, 85, 1325, 8, 85, 10,
+		85, 12, 85, 1328, 9, 85, 3, 85, 1330, 8, 85, 3, 85, 1332, 8, 85, 1, 85,
+		1, 85, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1,
+		86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 5, 86, 1353, 8, 86,
+		10, 86, 12, 86, 1356, 9, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 1, 86,
+		1, 86, 1, 86, 1, 86, 1, 86, 1, 86, 3, 86, 1369, 8, 86, 1, 87, 1, 87, 1,
+		87, 1, 88, 1, 88, 1, 88, 1, 88, 1, 89, 1, 89, 1, 90, 1, 90, 1, 90, 1, 90,
+		5, 90, 1384, 8, 90, 10, 90, 12, 90, 1387, 9, 90, 1, 90, 1, 90, 1, 91, 1,
+		91, 1, 91, 3, 91, 1394, 8, 91, 1, 92, 1, 92, 1, 92, 1, 92, 1, 92, 1, 92,
+		1, 92, 3, 92, 1403, 8, 92, 1, 93, 1, 93, 1, 93, 1, 93, 3, 93, 1409, 8,
+		93, 1, 94, 1, 94, 1, 94, 0, 0, 95, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20,
+		22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52, 54, 56,
+		58, 60, 62, 64, 66, 68, 70, 72, 74, 76, 78, 80, 82, 84, 86, 88, 90, 92,
+		94, 96, 98, 100, 102, 104, 106, 108, 110, 112, 114, 116, 118, 120, 122,
+		124, 126, 128, 130, 132, 134, 136, 138, 140, 142, 144, 146, 148, 150, 152,
+		154, 156, 158, 160, 162, 164, 166, 168, 170, 172, 174, 176, 178, 180, 182,
+		184, 186, 188, 0, 28, 3, 0, 3, 3, 12, 12, 16, 16, 2, 0, 61, 61, 87, 87,
+		2, 0, 12, 12, 16, 16, 2, 0, 1, 1, 16, 16, 2, 0, 6, 6, 14, 14, 2, 0, 101,
+		101, 153, 158, 2, 0, 36, 36, 136, 136, 2, 0, 51, 51, 75, 75, 2, 0, 153,
+		153, 164, 165, 4, 0, 17, 17, 20, 20, 98, 98, 139, 139, 1, 0, 14, 15, 8,
+		0, 62, 62, 70, 70, 72, 72, 82, 82, 88, 88, 99, 99, 128, 128, 134, 134,
+		7, 0, 11, 11, 24, 24, 47, 47, 61, 61, 83, 83, 87, 87, 133, 133, 2, 0, 109,
+		109, 127, 127, 2, 0, 103, 103, 127, 127, 9, 0, 3, 3, 7, 7, 12, 12, 15,
+		16, 18, 18, 32, 32, 45, 45, 123, 123, 135, 135, 3, 0, 99, 99, 107, 107,
+		122, 122, 1, 0, 106, 107, 2, 0, 166, 166, 173, 173, 2, 0, 90, 90, 108,
+		108, 2, 0, 100, 100, 124, 124, 3, 0, 16, 16, 114, 114, 120, 120, 1, 0,
+		159, 163, 3, 0, 25, 25, 33, 33, 166, 172, 2, 0, 25, 25, 33, 33, 3, 0, 46,
+		46, 86, 86, 102, 102, 2, 0, 11, 11, 47, 47, 5, 0, 58, 66, 68, 78, 80, 94,
+		96, 96, 98, 140, 1583, 0, 200, 1, 0, 0, 0, 2, 237, 1, 0, 0, 0, 4, 255,
+		1, 0, 0, 0, 6, 257, 1, 0, 0, 0, 8, 311, 1, 0, 0, 0, 10, 316, 1, 0, 0, 0,
+		12, 327, 1, 0, 0, 0, 14, 329, 1, 0, 0, 0, 16, 358, 1, 0, 0, 0, 18, 360,
+		1, 0, 0, 0, 20, 388, 1, 0, 0, 0, 22, 390, 1, 0, 0, 0, 24, 416, 1, 0, 0,
+		0, 26, 434, 1, 0, 0, 0, 28, 456, 1, 0, 0, 0, 30, 480, 1, 0, 0, 0, 32, 489,
+		1, 0, 0, 0, 34, 509, 1, 0, 0, 0, 36, 521, 1, 0, 0, 0, 38, 523, 1, 0, 0,
+		0, 40, 526, 1, 0, 0, 0, 42, 529, 1, 0, 0, 0, 44, 535, 1, 0, 0, 0, 46, 543,
+		1, 0, 0, 0, 48, 551, 1, 0, 0, 0, 50, 558, 1, 0, 0, 0, 52, 608, 1, 0, 0,
+		0, 54, 627, 1, 0, 0, 0, 56, 629, 1, 0, 0, 0, 58, 637, 1, 0, 0, 0, 60, 643,
+		1, 0, 0, 0, 62, 646, 1, 0, 0, 0, 64, 702, 1, 0, 0, 0, 66, 704, 1, 0, 0,
+		0, 68, 711, 1, 0, 0, 0, 70, 730, 1, 0, 0, 0, 72, 733, 1, 0, 0, 0, 74, 740,
+		1, 0, 0, 0, 76, 759, 1, 0, 0, 0, 78, 776, 1, 0, 0, 0, 80, 814, 1, 0, 0,
+		0, 82, 816, 1, 0, 0, 0, 84, 823, 1, 0, 0, 0, 86, 832, 1, 0, 0, 0, 88, 839,
+		1, 0, 0, 0, 90, 857, 1, 0, 0, 0, 92, 882, 1, 0, 0, 0, 94, 891, 1, 0, 0,
+		0, 96, 900, 1, 0, 0, 0, 98, 908, 1, 0, 0, 0, 100, 916, 1, 0, 0, 0, 102,
+		929, 1, 0, 0, 0, 104, 944, 1, 0, 0, 0, 106, 977, 1, 0, 0, 0, 108, 979,
+		1, 0, 0, 0, 110, 1004, 1, 0, 0, 0, 112, 1016, 1, 0, 0, 0, 114, 1018, 1,
+		0, 0, 0, 116, 1027, 1, 0, 0, 0, 118, 1030, 1, 0, 0, 0, 120, 1055, 1, 0,
+		0, 0, 122, 1057, 1, 0, 0, 0, 124, 1100, 1, 0, 0, 0, 126, 1104, 1, 0, 0,
+		0, 128, 1106, 1, 0, 0, 0, 130, 1108, 1, 0, 0, 0, 132, 1131, 1, 0, 0, 0,
+		134, 1146, 1, 0, 0, 0, 136, 1177, 1, 0, 0, 0, 138, 1182, 1, 0, 0, 0, 140,
+		1184, 1, 0, 0, 0, 142, 1188, 1, 0, 0, 0, 144, 1203, 1, 0, 0, 0, 146, 1207,
+		1, 0, 0, 0, 148, 1215, 1, 0, 0, 0, 150, 1224, 1, 0, 0, 0, 152, 1243, 1,
+		0, 0, 0, 154, 1261, 1, 0, 0, 0, 156, 1263, 1, 0, 0, 0, 158, 1268, 1, 0,
+		0, 0, 160, 1273, 1, 0, 0, 0, 162, 1283, 1, 0, 0, 0, 164, 1290, 1, 0, 0,
+		0, 166, 1298, 1, 0, 0, 0, 168, 1302, 1, 0, 0, 0, 170, 1308, 1, 0, 0, 0,
+		172, 1368, 1, 0, 0, 0, 174, 1370, 1, 0, 0, 0, 176, 1373, 1, 0, 0, 0, 178,
+		1377, 1, 0, 0, 0, 180, 1379, 1, 0, 0, 0, 182, 1390, 1, 0, 0, 0, 184, 1402,
+		1, 0, 0, 0, 186, 1408, 1, 0, 0, 0, 188, 1410, 1, 0, 0, 0, 190, 194, 3,
+		2, 1, 0, 191, 193, 5, 148, 0, 0, 192, 191, 1, 0, 0, 0, 193, 196, 1, 0,
+		0, 0, 194, 192, 1, 0, 0, 0, 194, 195, 1, 0, 0, 0, 195, 197, 1, 0, 0, 0,
+		196, 194, 1, 0, 0, 0, 197, 198, 5, 0, 0, 1, 198, 201, 1, 0, 0, 0, 199,
 		201, 3, 4, 2, 0, 200, 190, 1, 0, 0, 0, 200, 199, 1, 0, 0, 0, 201, 1, 1,
 		0, 0, 0, 202, 238, 3, 6, 3, 0, 203, 238, 3, 22, 11, 0, 204, 238, 3, 24,
 		12, 0, 205, 238, 3, 26, 13, 0, 206, 238, 3, 28, 14, 0, 207, 238, 3, 40,
@@ -733,68 +734,69 @@ func cqlparserParserInit() {
 		142, 0, 0, 1282, 161, 1, 0, 0, 0, 1283, 1284, 5, 67, 0, 0, 1284, 1285,
 		5, 141, 0, 0, 1285, 1286, 3, 148, 74, 0, 1286, 1287, 5, 65, 0, 0, 1287,
 		1288, 3, 172, 86, 0, 1288, 1289, 5, 142, 0, 0, 1289, 163, 1, 0, 0, 0, 1290,
-		1291, 5, 141, 0, 0, 1291, 1292, 3, 172, 86, 0, 1292, 1293, 5, 142, 0, 0,
-		1293, 1294, 3, 152, 76, 0, 1294, 165, 1, 0, 0, 0, 1295, 1296, 5, 141, 0,
-		0, 1296, 1297, 3, 146, 73, 0, 1297, 1298, 5, 142, 0, 0, 1298, 167, 1, 0,
-		0, 0, 1299, 1301, 5, 143, 0, 0, 1300, 1302, 3, 146, 73, 0, 1301, 1300,
-		1, 0, 0, 0, 1301, 1302, 1, 0, 0, 0, 1302, 1303, 1, 0, 0, 0, 1303, 1304,
-		5, 144, 0, 0, 1304, 169, 1, 0, 0, 0, 1305, 1328, 5, 145, 0, 0, 1306, 1326,
-		3, 148, 74, 0, 1307, 1308, 5, 147, 0, 0, 1308, 1310, 3, 148, 74, 0, 1309,
-		1307, 1, 0, 0, 0, 1310, 1313, 1, 0, 0, 0, 1311, 1309, 1, 0, 0, 0, 1311,
-		1312, 1, 0, 0, 0, 1312, 1327, 1, 0, 0, 0, 1313, 1311, 1, 0, 0, 0, 1314,
-		1315, 5, 149, 0, 0, 1315, 1323, 3, 148, 74, 0, 1316, 1317, 5, 147, 0, 0,
-		1317, 1318, 3, 148, 74, 0, 1318, 1319, 5, 149, 0, 0, 1319, 1320, 3, 148,
-		74, 0, 1320, 1322, 1, 0, 0, 0, 1321, 1316, 1, 0, 0, 0, 1322, 1325, 1, 0,
-		0, 0, 1323, 1321, 1, 0, 0, 0, 1323, 1324, 1, 0, 0, 0, 1324, 1327, 1, 0,
-		0, 0, 1325, 1323, 1, 0, 0, 0, 1326, 1311, 1, 0, 0, 0, 1326, 1314, 1, 0,
-		0, 0, 1327, 1329, 1, 0, 0, 0, 1328, 1306, 1, 0, 0, 0, 1328, 1329, 1, 0,
-		0, 0, 1329, 1330, 1, 0, 0, 0, 1330, 1331, 5, 146, 0, 0, 1331, 171, 1, 0,
-		0, 0, 1332, 1333, 7, 24, 0, 0, 1333, 1334, 5, 155, 0, 0, 1334, 1335, 3,
-		172, 86, 0, 1335, 1336, 5, 157, 0, 0, 1336, 1366, 1, 0, 0, 0, 1337, 1338,
-		5, 104, 0, 0, 1338, 1339, 5, 155, 0, 0, 1339, 1340, 3, 172, 86, 0, 1340,
-		1341, 5, 147, 0, 0, 1341, 1342, 3, 172, 86, 0, 1342, 1343, 5, 157, 0, 0,
-		1343, 1366, 1, 0, 0, 0, 1344, 1345, 5, 132, 0, 0, 1345, 1346, 5, 155, 0,
-		0, 1346, 1351, 3, 172, 86, 0, 1347, 1348, 5, 147, 0, 0, 1348, 1350, 3,
-		172, 86, 0, 1349, 1347, 1, 0, 0, 0, 1350, 1353, 1, 0, 0, 0, 1351, 1349,
-		1, 0, 0, 0, 1351, 1352, 1, 0, 0, 0, 1352, 1354, 1, 0, 0, 0, 1353, 1351,
-		1, 0, 0, 0, 1354, 1355, 5, 157, 0, 0, 1355, 1366, 1, 0, 0, 0, 1356, 1357,
-		5, 140, 0, 0, 1357, 1358, 5, 155, 0, 0, 1358, 1359, 3, 172, 86, 0, 1359,
-		1360, 5, 147, 0, 0, 1360, 1361, 5, 168, 0, 0, 1361, 1362, 5, 157, 0, 0,
-		1362, 1366, 1, 0, 0, 0, 1363, 1366, 3, 182, 91, 0, 1364, 1366, 5, 166,
-		0, 0, 1365, 1332, 1, 0, 0, 0, 1365, 1337, 1, 0, 0, 0, 1365, 1344, 1, 0,
-		0, 0, 1365, 1356, 1, 0, 0, 0, 1365, 1363, 1, 0, 0, 0, 1365, 1364, 1, 0,
-		0, 0, 1366, 173, 1, 0, 0, 0, 1367, 1368, 5, 22, 0, 0, 1368, 1369, 5, 80,
-		0, 0, 1369, 175, 1, 0, 0, 0, 1370, 1371, 5, 22, 0, 0, 1371, 1372, 5, 35,
-		0, 0, 1372, 1373, 5, 80, 0, 0, 1373, 177, 1, 0, 0, 0, 1374, 1375, 7, 25,
-		0, 0, 1375, 179, 1, 0, 0, 0, 1376, 1377, 5, 141, 0, 0, 1377, 1382, 3, 184,
-		92, 0, 1378, 1379, 5, 147, 0, 0, 1379, 1381, 3, 184, 92, 0, 1380, 1378,
-		1, 0, 0, 0, 1381, 1384, 1, 0, 0, 0, 1382, 1380, 1, 0, 0, 0, 1382, 1383,
-		1, 0, 0, 0, 1383, 1385, 1, 0, 0, 0, 1384, 1382, 1, 0, 0, 0, 1385, 1386,
-		5, 142, 0, 0, 1386, 181, 1, 0, 0, 0, 1387, 1390, 3, 184, 92, 0, 1388, 1389,
-		5, 150, 0, 0, 1389, 1391, 3, 184, 92, 0, 1390, 1388, 1, 0, 0, 0, 1390,
-		1391, 1, 0, 0, 0, 1391, 183, 1, 0, 0, 0, 1392, 1400, 5, 173, 0, 0, 1393,
-		1400, 5, 174, 0, 0, 1394, 1400, 3, 188, 94, 0, 1395, 1400, 5, 67, 0, 0,
-		1396, 1400, 5, 79, 0, 0, 1397, 1400, 5, 95, 0, 0, 1398, 1400, 5, 97, 0,
-		0, 1399, 1392, 1, 0, 0, 0, 1399, 1393, 1, 0, 0, 0, 1399, 1394, 1, 0, 0,
-		0, 1399, 1395, 1, 0, 0, 0, 1399, 1396, 1, 0, 0, 0, 1399, 1397, 1, 0, 0,
-		0, 1399, 1398, 1, 0, 0, 0, 1400, 185, 1, 0, 0, 0, 1401, 1406, 5, 173, 0,
-		0, 1402, 1406, 5, 174, 0, 0, 1403, 1406, 3, 188, 94, 0, 1404, 1406, 5,
-		49, 0, 0, 1405, 1401, 1, 0, 0, 0, 1405, 1402, 1, 0, 0, 0, 1405, 1403, 1,
-		0, 0, 0, 1405, 1404, 1, 0, 0, 0, 1406, 187, 1, 0, 0, 0, 1407, 1408, 7,
-		26, 0, 0, 1408, 189, 1, 0, 0, 0, 180, 194, 200, 237, 245, 248, 255, 259,
-		262, 270, 273, 278, 283, 292, 295, 301, 305, 309, 314, 320, 323, 327, 335,
-		342, 358, 367, 373, 380, 383, 388, 402, 406, 408, 411, 414, 419, 427, 432,
-		440, 443, 450, 454, 458, 462, 467, 470, 474, 487, 495, 503, 509, 518, 521,
-		531, 538, 546, 554, 561, 568, 572, 582, 585, 590, 597, 603, 608, 620, 627,
-		632, 635, 641, 649, 656, 665, 670, 677, 681, 686, 690, 698, 702, 707, 714,
-		721, 725, 736, 743, 748, 757, 761, 773, 778, 782, 785, 795, 798, 803, 806,
-		814, 819, 829, 837, 850, 853, 860, 864, 868, 876, 880, 885, 889, 894, 898,
-		903, 911, 919, 924, 927, 935, 940, 944, 947, 950, 967, 975, 977, 985, 1004,
-		1016, 1022, 1025, 1034, 1038, 1041, 1045, 1052, 1055, 1059, 1073, 1087,
-		1090, 1097, 1100, 1104, 1114, 1117, 1127, 1129, 1137, 1140, 1149, 1160,
-		1165, 1174, 1177, 1182, 1196, 1199, 1212, 1220, 1224, 1230, 1243, 1251,
-		1253, 1257, 1261, 1268, 1273, 1279, 1301, 1311, 1323, 1326, 1328, 1351,
-		1365, 1382, 1390, 1399, 1405,
+		1291, 5, 141, 0, 0, 1291, 1292, 3, 172, 86, 0, 1292, 1296, 5, 142, 0, 0,
+		1293, 1297, 3, 152, 76, 0, 1294, 1295, 5, 160, 0, 0, 1295, 1297, 7, 24,
+		0, 0, 1296, 1293, 1, 0, 0, 0, 1296, 1294, 1, 0, 0, 0, 1297, 165, 1, 0,
+		0, 0, 1298, 1299, 5, 141, 0, 0, 1299, 1300, 3, 146, 73, 0, 1300, 1301,
+		5, 142, 0, 0, 1301, 167, 1, 0, 0, 0, 1302, 1304, 5, 143, 0, 0, 1303, 1305,
+		3, 146, 73, 0, 1304, 1303, 1, 0, 0, 0, 1304, 1305, 1, 0, 0, 0, 1305, 1306,
+		1, 0, 0, 0, 1306, 1307, 5, 144, 0, 0, 1307, 169, 1, 0, 0, 0, 1308, 1331,
+		5, 145, 0, 0, 1309, 1329, 3, 148, 74, 0, 1310, 1311, 5, 147, 0, 0, 1311,
+		1313, 3, 148, 74, 0, 1312, 1310, 1, 0, 0, 0, 1313, 1316, 1, 0, 0, 0, 1314,
+		1312, 1, 0, 0, 0, 1314, 1315, 1, 0, 0, 0, 1315, 1330, 1, 0, 0, 0, 1316,
+		1314, 1, 0, 0, 0, 1317, 1318, 5, 149, 0, 0, 1318, 1326, 3, 148, 74, 0,
+		1319, 1320, 5, 147, 0, 0, 1320, 1321, 3, 148, 74, 0, 1321, 1322, 5, 149,
+		0, 0, 1322, 1323, 3, 148, 74, 0, 1323, 1325, 1, 0, 0, 0, 1324, 1319, 1,
+		0, 0, 0, 1325, 1328, 1, 0, 0, 0, 1326, 1324, 1, 0, 0, 0, 1326, 1327, 1,
+		0, 0, 0, 1327, 1330, 1, 0, 0, 0, 1328, 1326, 1, 0, 0, 0, 1329, 1314, 1,
+		0, 0, 0, 1329, 1317, 1, 0, 0, 0, 1330, 1332, 1, 0, 0, 0, 1331, 1309, 1,
+		0, 0, 0, 1331, 1332, 1, 0, 0, 0, 1332, 1333, 1, 0, 0, 0, 1333, 1334, 5,
+		146, 0, 0, 1334, 171, 1, 0, 0, 0, 1335, 1336, 7, 25, 0, 0, 1336, 1337,
+		5, 155, 0, 0, 1337, 1338, 3, 172, 86, 0, 1338, 1339, 5, 157, 0, 0, 1339,
+		1369, 1, 0, 0, 0, 1340, 1341, 5, 104, 0, 0, 1341, 1342, 5, 155, 0, 0, 1342,
+		1343, 3, 172, 86, 0, 1343, 1344, 5, 147, 0, 0, 1344, 1345, 3, 172, 86,
+		0, 1345, 1346, 5, 157, 0, 0, 1346, 1369, 1, 0, 0, 0, 1347, 1348, 5, 132,
+		0, 0, 1348, 1349, 5, 155, 0, 0, 1349, 1354, 3, 172, 86, 0, 1350, 1351,
+		5, 147, 0, 0, 1351, 1353, 3, 172, 86, 0, 1352, 1350, 1, 0, 0, 0, 1353,
+		1356, 1, 0, 0, 0, 1354, 1352, 1, 0, 0, 0, 1354, 1355, 1, 0, 0, 0, 1355,
+		1357, 1, 0, 0, 0, 1356, 1354, 1, 0, 0, 0, 1357, 1358, 5, 157, 0, 0, 1358,
+		1369, 1, 0, 0, 0, 1359, 1360, 5, 140, 0, 0, 1360, 1361, 5, 155, 0, 0, 1361,
+		1362, 3, 172, 86, 0, 1362, 1363, 5, 147, 0, 0, 1363, 1364, 5, 168, 0, 0,
+		1364, 1365, 5, 157, 0, 0, 1365, 1369, 1, 0, 0, 0, 1366, 1369, 3, 182, 91,
+		0, 1367, 1369, 5, 166, 0, 0, 1368, 1335, 1, 0, 0, 0, 1368, 1340, 1, 0,
+		0, 0, 1368, 1347, 1, 0, 0, 0, 1368, 1359, 1, 0, 0, 0, 1368, 1366, 1, 0,
+		0, 0, 1368, 1367, 1, 0, 0, 0, 1369, 173, 1, 0, 0, 0, 1370, 1371, 5, 22,
+		0, 0, 1371, 1372, 5, 80, 0, 0, 1372, 175, 1, 0, 0, 0, 1373, 1374, 5, 22,
+		0, 0, 1374, 1375, 5, 35, 0, 0, 1375, 1376, 5, 80, 0, 0, 1376, 177, 1, 0,
+		0, 0, 1377, 1378, 7, 26, 0, 0, 1378, 179, 1, 0, 0, 0, 1379, 1380, 5, 141,
+		0, 0, 1380, 1385, 3, 184, 92, 0, 1381, 1382, 5, 147, 0, 0, 1382, 1384,
+		3, 184, 92, 0, 1383, 1381, 1, 0, 0, 0, 1384, 1387, 1, 0, 0, 0, 1385, 1383,
+		1, 0, 0, 0, 1385, 1386, 1, 0, 0, 0, 1386, 1388, 1, 0, 0, 0, 1387, 1385,
+		1, 0, 0, 0, 1388, 1389, 5, 142, 0, 0, 1389, 181, 1, 0, 0, 0, 1390, 1393,
+		3, 184, 92, 0, 1391, 1392, 5, 150, 0, 0, 1392, 1394, 3, 184, 92, 0, 1393,
+		1391, 1, 0, 0, 0, 1393, 1394, 1, 0, 0, 0, 1394, 183, 1, 0, 0, 0, 1395,
+		1403, 5, 173, 0, 0, 1396, 1403, 5, 174, 0, 0, 1397, 1403, 3, 188, 94, 0,
+		1398, 1403, 5, 67, 0, 0, 1399, 1403, 5, 79, 0, 0, 1400, 1403, 5, 95, 0,
+		0, 1401, 1403, 5, 97, 0, 0, 1402, 1395, 1, 0, 0, 0, 1402, 1396, 1, 0, 0,
+		0, 1402, 1397, 1, 0, 0, 0, 1402, 1398, 1, 0, 0, 0, 1402, 1399, 1, 0, 0,
+		0, 1402, 1400, 1, 0, 0, 0, 1402, 1401, 1, 0, 0, 0, 1403, 185, 1, 0, 0,
+		0, 1404, 1409, 5, 173, 0, 0, 1405, 1409, 5, 174, 0, 0, 1406, 1409, 3, 188,
+		94, 0, 1407, 1409, 5, 49, 0, 0, 1408, 1404, 1, 0, 0, 0, 1408, 1405, 1,
+		0, 0, 0, 1408, 1406, 1, 0, 0, 0, 1408, 1407, 1, 0, 0, 0, 1409, 187, 1,
+		0, 0, 0, 1410, 1411, 7, 27, 0, 0, 1411, 189, 1, 0, 0, 0, 181, 194, 200,
+		237, 245, 248, 255, 259, 262, 270, 273, 278, 283, 292, 295, 301, 305, 309,
+		314, 320, 323, 327, 335, 342, 358, 367, 373, 380, 383, 388, 402, 406, 408,
+		411, 414, 419, 427, 432, 440, 443, 450, 454, 458, 462, 467, 470, 474, 487,
+		495, 503, 509, 518, 521, 531, 538, 546, 554, 561, 568, 572, 582, 585, 590,
+		597, 603, 608, 620, 627, 632, 635, 641, 649, 656, 665, 670, 677, 681, 686,
+		690, 698, 702, 707, 714, 721, 725, 736, 743, 748, 757, 761, 773, 778, 782,
+		785, 795, 798, 803, 806, 814, 819, 829, 837, 850, 853, 860, 864, 868, 876,
+		880, 885, 889, 894, 898, 903, 911, 919, 924, 927, 935, 940, 944, 947, 950,
+		967, 975, 977, 985, 1004, 1016, 1022, 1025, 1034, 1038, 1041, 1045, 1052,
+		1055, 1059, 1073, 1087, 1090, 1097, 1100, 1104, 1114, 1117, 1127, 1129,
+		1137, 1140, 1149, 1160, 1165, 1174, 1177, 1182, 1196, 1199, 1212, 1220,
+		1224, 1230, 1243, 1251, 1253, 1257, 1261, 1268, 1273, 1279, 1296, 1304,
+		1314, 1326, 1329, 1331, 1354, 1368, 1385, 1393, 1402, 1408,
 	}
 	deserializer := antlr.NewATNDeserializer(nil)
 	staticData.atn = deserializer.Deserialize(staticData.serializedATN)
@@ -20766,11 +20768,20 @@ type IHintContext interface {
 	// GetParser returns the parser.
 	GetParser() antlr.Parser
 
+	// GetNonFinite returns the nonFinite token.
+	GetNonFinite() antlr.Token
+
+	// SetNonFinite sets the nonFinite token.
+	SetNonFinite(antlr.Token)
+
 	// Getter signatures
 	LPAREN() antlr.TerminalNode
 	DataType() IDataTypeContext
 	RPAREN() antlr.TerminalNode
 	Atom() IAtomContext
+	MINUS() antlr.TerminalNode
+	NAN() antlr.TerminalNode
+	INFINITY() antlr.TerminalNode
 
 	// IsHintContext differentiates from other interfaces.
 	IsHintContext()
@@ -20778,7 +20789,8 @@ type IHintContext interface {
 
 type HintContext struct {
 	antlr.BaseParserRuleContext
-	parser antlr.Parser
+	parser    antlr.Parser
+	nonFinite antlr.Token
 }
 
 func NewEmptyHintContext() *HintContext {
@@ -20807,6 +20819,10 @@ func NewHintContext(parser antlr.Parser, parent antlr.ParserRuleContext, invokin
 }
 
 func (s *HintContext) GetParser() antlr.Parser { return s.parser }
+
+func (s *HintContext) GetNonFinite() antlr.Token { return s.nonFinite }
+
+func (s *HintContext) SetNonFinite(v antlr.Token) { s.nonFinite = v }
 
 func (s *HintContext) LPAREN() antlr.TerminalNode {
 	return s.GetToken(CqlParserLPAREN, 0)
@@ -20848,6 +20864,18 @@ func (s *HintContext) Atom() IAtomContext {
 	return t.(IAtomContext)
 }
 
+func (s *HintContext) MINUS() antlr.TerminalNode {
+	return s.GetToken(CqlParserMINUS, 0)
+}
+
+func (s *HintContext) NAN() antlr.TerminalNode {
+	return s.GetToken(CqlParserNAN, 0)
+}
+
+func (s *HintContext) INFINITY() antlr.TerminalNode {
+	return s.GetToken(CqlParserINFINITY, 0)
+}
+
 func (s *HintContext) GetRuleContext() antlr.RuleContext {
 	return s
 }
@@ -20859,6 +20887,8 @@ func (s *HintContext) ToStringTree(ruleNames []string, recog antlr.Recognizer) s
 func (p *CqlParser) Hint() (localctx IHintContext) {
 	localctx = NewHintContext(p, p.GetParserRuleContext(), p.GetState())
 	p.EnterRule(localctx, 164, CqlParserRULE_hint)
+	var _la int
+
 	p.EnterOuterAlt(localctx, 1)
 	{
 		p.SetState(1290)
@@ -20880,9 +20910,50 @@ func (p *CqlParser) Hint() (localctx IHintContext) {
 			goto errorExit
 		}
 	}
-	{
-		p.SetState(1293)
-		p.Atom()
+	p.SetState(1296)
+	p.GetErrorHandler().Sync(p)
+	if p.HasError() {
+		goto errorExit
+	}
+
+	switch p.GetTokenStream().LA(1) {
+	case CqlParserINFINITY, CqlParserNAN, CqlParserNULL, CqlParserTOKEN, CqlParserACCESS, CqlParserADVANCE, CqlParserAFTER, CqlParserAGGREGATE, CqlParserAGGREGATES, CqlParserALL, CqlParserANN, CqlParserAS, CqlParserCALL, CqlParserCAST, CqlParserCIDRS, CqlParserCLOCK, CqlParserCLUSTER, CqlParserCLUSTERING, CqlParserCOLUMNFAMILIES, CqlParserCOMPACT, CqlParserCONTAINS, CqlParserCOUNTER, CqlParserCUSTOM, CqlParserDATACENTERS, CqlParserDEFAULT, CqlParserDISTINCT, CqlParserEXISTS, CqlParserEXPIRE, CqlParserEXPIRIES, CqlParserEXPIRY, CqlParserEXPR, CqlParserFILTERING, CqlParserFROZEN, CqlParserFUNCTION, CqlParserFUNCTIONS, CqlParserGROUP, CqlParserHAS, CqlParserHASHED, CqlParserIDENTITY, CqlParserINTERNALS, CqlParserJITTER, CqlParserJSON, CqlParserKEEP, CqlParserKEY, CqlParserKEYS, CqlParserKEYSPACES, CqlParserLATER, CqlParserLIKE, CqlParserLIST, CqlParserLOGIN, CqlParserMAP, CqlParserMASKED, CqlParserMBEAN, CqlParserMBEANS, CqlParserNO, CqlParserNOSUPERUSER, CqlParserONLY, CqlParserOPTIONS, CqlParserPARTITION, CqlParserPASSWORD, CqlParserPAUSE, CqlParserPER, CqlParserPERMISSION, CqlParserPERMISSIONS, CqlParserPERSIST, CqlParserREPLACE, CqlParserRESUME, CqlParserROLE, CqlParserROLES, CqlParserSELECT_MASKED, CqlParserSOONER, CqlParserSTATIC, CqlParserSTORAGE, CqlParserSUPERUSER, CqlParserTABLES, CqlParserTIMESTAMP, CqlParserTRIGGER, CqlParserTTL, CqlParserTUPLE, CqlParserTYPE, CqlParserTYPES, CqlParserUNMASK, CqlParserUNSET, CqlParserUSER, CqlParserUSERS, CqlParserVALUES, CqlParserVECTOR, CqlParserLPAREN, CqlParserLBRACKET, CqlParserLBRACE, CqlParserCOLON, CqlParserQUESTION, CqlParserSTRING, CqlParserBOOLEAN, CqlParserINTEGER, CqlParserBLOB, CqlParserUUID, CqlParserFLOAT, CqlParserDURATION, CqlParserWORD, CqlParserQUOTED_NAME:
+		{
+			p.SetState(1293)
+			p.Atom()
+		}
+
+	case CqlParserMINUS:
+		{
+			p.SetState(1294)
+			p.Match(CqlParserMINUS)
+			if p.HasError() {
+				// Recognition error - abort rule
+				goto errorExit
+			}
+		}
+		{
+			p.SetState(1295)
+
+			var _lt = p.GetTokenStream().LT(1)
+
+			localctx.(*HintContext).nonFinite = _lt
+
+			_la = p.GetTokenStream().LA(1)
+
+			if !(_la == CqlParserINFINITY || _la == CqlParserNAN) {
+				var _ri = p.GetErrorHandler().RecoverInline(p)
+
+				localctx.(*HintContext).nonFinite = _ri
+			} else {
+				p.GetErrorHandler().ReportMatch(p)
+				p.Consume()
+			}
+		}
+
+	default:
+		p.SetError(antlr.NewNoViableAltException(p, nil, nil, nil, nil, nil))
+		goto errorExit
 	}
 
 errorExit:
@@ -20985,7 +21056,7 @@ func (p *CqlParser) Tuple() (localctx ITupleContext) {
 	p.EnterRule(localctx, 166, CqlParserRULE_tuple)
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1295)
+		p.SetState(1298)
 		p.Match(CqlParserLPAREN)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -20993,11 +21064,11 @@ func (p *CqlParser) Tuple() (localctx ITupleContext) {
 		}
 	}
 	{
-		p.SetState(1296)
+		p.SetState(1299)
 		p.Exprs()
 	}
 	{
-		p.SetState(1297)
+		p.SetState(1300)
 		p.Match(CqlParserRPAREN)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -21107,14 +21178,14 @@ func (p *CqlParser) Sequence() (localctx ISequenceContext) {
 
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1299)
+		p.SetState(1302)
 		p.Match(CqlParserLBRACKET)
 		if p.HasError() {
 			// Recognition error - abort rule
 			goto errorExit
 		}
 	}
-	p.SetState(1301)
+	p.SetState(1304)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -21123,13 +21194,13 @@ func (p *CqlParser) Sequence() (localctx ISequenceContext) {
 
 	if ((int64(_la) & ^0x3f) == 0 && ((int64(1)<<_la)&-287667348855324672) != 0) || ((int64((_la-64)) & ^0x3f) == 0 && ((int64(1)<<(_la-64))&-1) != 0) || ((int64((_la-128)) & ^0x3f) == 0 && ((int64(1)<<(_la-128))&140466924470271) != 0) {
 		{
-			p.SetState(1300)
+			p.SetState(1303)
 			p.Exprs()
 		}
 
 	}
 	{
-		p.SetState(1303)
+		p.SetState(1306)
 		p.Match(CqlParserRBRACKET)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -21296,14 +21367,14 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1305)
+		p.SetState(1308)
 		p.Match(CqlParserLBRACE)
 		if p.HasError() {
 			// Recognition error - abort rule
 			goto errorExit
 		}
 	}
-	p.SetState(1328)
+	p.SetState(1331)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -21312,10 +21383,10 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 
 	if ((int64(_la) & ^0x3f) == 0 && ((int64(1)<<_la)&-287667348855324672) != 0) || ((int64((_la-64)) & ^0x3f) == 0 && ((int64(1)<<(_la-64))&-1) != 0) || ((int64((_la-128)) & ^0x3f) == 0 && ((int64(1)<<(_la-128))&140466924470271) != 0) {
 		{
-			p.SetState(1306)
+			p.SetState(1309)
 			p.Expr()
 		}
-		p.SetState(1326)
+		p.SetState(1329)
 		p.GetErrorHandler().Sync(p)
 		if p.HasError() {
 			goto errorExit
@@ -21323,7 +21394,7 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 
 		switch p.GetTokenStream().LA(1) {
 		case CqlParserRBRACE, CqlParserCOMMA:
-			p.SetState(1311)
+			p.SetState(1314)
 			p.GetErrorHandler().Sync(p)
 			if p.HasError() {
 				goto errorExit
@@ -21332,7 +21403,7 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 
 			for _la == CqlParserCOMMA {
 				{
-					p.SetState(1307)
+					p.SetState(1310)
 					p.Match(CqlParserCOMMA)
 					if p.HasError() {
 						// Recognition error - abort rule
@@ -21340,11 +21411,11 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 					}
 				}
 				{
-					p.SetState(1308)
+					p.SetState(1311)
 					p.Expr()
 				}
 
-				p.SetState(1313)
+				p.SetState(1316)
 				p.GetErrorHandler().Sync(p)
 				if p.HasError() {
 					goto errorExit
@@ -21354,7 +21425,7 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 
 		case CqlParserCOLON:
 			{
-				p.SetState(1314)
+				p.SetState(1317)
 
 				var _m = p.Match(CqlParserCOLON)
 
@@ -21365,10 +21436,10 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 				}
 			}
 			{
-				p.SetState(1315)
+				p.SetState(1318)
 				p.Expr()
 			}
-			p.SetState(1323)
+			p.SetState(1326)
 			p.GetErrorHandler().Sync(p)
 			if p.HasError() {
 				goto errorExit
@@ -21377,7 +21448,7 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 
 			for _la == CqlParserCOMMA {
 				{
-					p.SetState(1316)
+					p.SetState(1319)
 					p.Match(CqlParserCOMMA)
 					if p.HasError() {
 						// Recognition error - abort rule
@@ -21385,11 +21456,11 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 					}
 				}
 				{
-					p.SetState(1317)
+					p.SetState(1320)
 					p.Expr()
 				}
 				{
-					p.SetState(1318)
+					p.SetState(1321)
 					p.Match(CqlParserCOLON)
 					if p.HasError() {
 						// Recognition error - abort rule
@@ -21397,11 +21468,11 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 					}
 				}
 				{
-					p.SetState(1319)
+					p.SetState(1322)
 					p.Expr()
 				}
 
-				p.SetState(1325)
+				p.SetState(1328)
 				p.GetErrorHandler().Sync(p)
 				if p.HasError() {
 					goto errorExit
@@ -21416,7 +21487,7 @@ func (p *CqlParser) Braces() (localctx IBracesContext) {
 
 	}
 	{
-		p.SetState(1330)
+		p.SetState(1333)
 		p.Match(CqlParserRBRACE)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -21628,17 +21699,17 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 	p.EnterRule(localctx, 172, CqlParserRULE_dataType)
 	var _la int
 
-	p.SetState(1365)
+	p.SetState(1368)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
 	}
 
-	switch p.GetInterpreter().AdaptivePredict(p.BaseParser, p.GetTokenStream(), 175, p.GetParserRuleContext()) {
+	switch p.GetInterpreter().AdaptivePredict(p.BaseParser, p.GetTokenStream(), 176, p.GetParserRuleContext()) {
 	case 1:
 		p.EnterOuterAlt(localctx, 1)
 		{
-			p.SetState(1332)
+			p.SetState(1335)
 
 			var _lt = p.GetTokenStream().LT(1)
 
@@ -21656,7 +21727,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1333)
+			p.SetState(1336)
 			p.Match(CqlParserLT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21664,11 +21735,11 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1334)
+			p.SetState(1337)
 			p.DataType()
 		}
 		{
-			p.SetState(1335)
+			p.SetState(1338)
 			p.Match(CqlParserGT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21679,7 +21750,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 	case 2:
 		p.EnterOuterAlt(localctx, 2)
 		{
-			p.SetState(1337)
+			p.SetState(1340)
 
 			var _m = p.Match(CqlParserMAP)
 
@@ -21690,7 +21761,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1338)
+			p.SetState(1341)
 			p.Match(CqlParserLT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21698,11 +21769,11 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1339)
+			p.SetState(1342)
 			p.DataType()
 		}
 		{
-			p.SetState(1340)
+			p.SetState(1343)
 			p.Match(CqlParserCOMMA)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21710,11 +21781,11 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1341)
+			p.SetState(1344)
 			p.DataType()
 		}
 		{
-			p.SetState(1342)
+			p.SetState(1345)
 			p.Match(CqlParserGT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21725,7 +21796,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 	case 3:
 		p.EnterOuterAlt(localctx, 3)
 		{
-			p.SetState(1344)
+			p.SetState(1347)
 
 			var _m = p.Match(CqlParserTUPLE)
 
@@ -21736,7 +21807,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1345)
+			p.SetState(1348)
 			p.Match(CqlParserLT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21744,10 +21815,10 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1346)
+			p.SetState(1349)
 			p.DataType()
 		}
-		p.SetState(1351)
+		p.SetState(1354)
 		p.GetErrorHandler().Sync(p)
 		if p.HasError() {
 			goto errorExit
@@ -21756,7 +21827,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 
 		for _la == CqlParserCOMMA {
 			{
-				p.SetState(1347)
+				p.SetState(1350)
 				p.Match(CqlParserCOMMA)
 				if p.HasError() {
 					// Recognition error - abort rule
@@ -21764,11 +21835,11 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 				}
 			}
 			{
-				p.SetState(1348)
+				p.SetState(1351)
 				p.DataType()
 			}
 
-			p.SetState(1353)
+			p.SetState(1356)
 			p.GetErrorHandler().Sync(p)
 			if p.HasError() {
 				goto errorExit
@@ -21776,7 +21847,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			_la = p.GetTokenStream().LA(1)
 		}
 		{
-			p.SetState(1354)
+			p.SetState(1357)
 			p.Match(CqlParserGT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21787,7 +21858,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 	case 4:
 		p.EnterOuterAlt(localctx, 4)
 		{
-			p.SetState(1356)
+			p.SetState(1359)
 
 			var _m = p.Match(CqlParserVECTOR)
 
@@ -21798,7 +21869,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1357)
+			p.SetState(1360)
 			p.Match(CqlParserLT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21806,11 +21877,11 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1358)
+			p.SetState(1361)
 			p.DataType()
 		}
 		{
-			p.SetState(1359)
+			p.SetState(1362)
 			p.Match(CqlParserCOMMA)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21818,7 +21889,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1360)
+			p.SetState(1363)
 			p.Match(CqlParserINTEGER)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21826,7 +21897,7 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 			}
 		}
 		{
-			p.SetState(1361)
+			p.SetState(1364)
 			p.Match(CqlParserGT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21837,14 +21908,14 @@ func (p *CqlParser) DataType() (localctx IDataTypeContext) {
 	case 5:
 		p.EnterOuterAlt(localctx, 5)
 		{
-			p.SetState(1363)
+			p.SetState(1366)
 			p.QualifiedName()
 		}
 
 	case 6:
 		p.EnterOuterAlt(localctx, 6)
 		{
-			p.SetState(1364)
+			p.SetState(1367)
 			p.Match(CqlParserSTRING)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -21939,7 +22010,7 @@ func (p *CqlParser) IfExists() (localctx IIfExistsContext) {
 	p.EnterRule(localctx, 174, CqlParserRULE_ifExists)
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1367)
+		p.SetState(1370)
 		p.Match(CqlParserIF)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -21947,7 +22018,7 @@ func (p *CqlParser) IfExists() (localctx IIfExistsContext) {
 		}
 	}
 	{
-		p.SetState(1368)
+		p.SetState(1371)
 		p.Match(CqlParserEXISTS)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -22043,7 +22114,7 @@ func (p *CqlParser) IfNotExists() (localctx IIfNotExistsContext) {
 	p.EnterRule(localctx, 176, CqlParserRULE_ifNotExists)
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1370)
+		p.SetState(1373)
 		p.Match(CqlParserIF)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -22051,7 +22122,7 @@ func (p *CqlParser) IfNotExists() (localctx IIfNotExistsContext) {
 		}
 	}
 	{
-		p.SetState(1371)
+		p.SetState(1374)
 		p.Match(CqlParserNOT)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -22059,7 +22130,7 @@ func (p *CqlParser) IfNotExists() (localctx IIfNotExistsContext) {
 		}
 	}
 	{
-		p.SetState(1372)
+		p.SetState(1375)
 		p.Match(CqlParserEXISTS)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -22152,7 +22223,7 @@ func (p *CqlParser) TableWord() (localctx ITableWordContext) {
 
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1374)
+		p.SetState(1377)
 		_la = p.GetTokenStream().LA(1)
 
 		if !(_la == CqlParserCOLUMNFAMILY || _la == CqlParserTABLE) {
@@ -22301,7 +22372,7 @@ func (p *CqlParser) Names() (localctx INamesContext) {
 
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1376)
+		p.SetState(1379)
 		p.Match(CqlParserLPAREN)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -22309,10 +22380,10 @@ func (p *CqlParser) Names() (localctx INamesContext) {
 		}
 	}
 	{
-		p.SetState(1377)
+		p.SetState(1380)
 		p.Name()
 	}
-	p.SetState(1382)
+	p.SetState(1385)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -22321,7 +22392,7 @@ func (p *CqlParser) Names() (localctx INamesContext) {
 
 	for _la == CqlParserCOMMA {
 		{
-			p.SetState(1378)
+			p.SetState(1381)
 			p.Match(CqlParserCOMMA)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22329,11 +22400,11 @@ func (p *CqlParser) Names() (localctx INamesContext) {
 			}
 		}
 		{
-			p.SetState(1379)
+			p.SetState(1382)
 			p.Name()
 		}
 
-		p.SetState(1384)
+		p.SetState(1387)
 		p.GetErrorHandler().Sync(p)
 		if p.HasError() {
 			goto errorExit
@@ -22341,7 +22412,7 @@ func (p *CqlParser) Names() (localctx INamesContext) {
 		_la = p.GetTokenStream().LA(1)
 	}
 	{
-		p.SetState(1385)
+		p.SetState(1388)
 		p.Match(CqlParserRPAREN)
 		if p.HasError() {
 			// Recognition error - abort rule
@@ -22472,10 +22543,10 @@ func (p *CqlParser) QualifiedName() (localctx IQualifiedNameContext) {
 
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1387)
+		p.SetState(1390)
 		p.Name()
 	}
-	p.SetState(1390)
+	p.SetState(1393)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -22484,7 +22555,7 @@ func (p *CqlParser) QualifiedName() (localctx IQualifiedNameContext) {
 
 	if _la == CqlParserDOT {
 		{
-			p.SetState(1388)
+			p.SetState(1391)
 			p.Match(CqlParserDOT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22492,7 +22563,7 @@ func (p *CqlParser) QualifiedName() (localctx IQualifiedNameContext) {
 			}
 		}
 		{
-			p.SetState(1389)
+			p.SetState(1392)
 			p.Name()
 		}
 
@@ -22616,7 +22687,7 @@ func (s *NameContext) ToStringTree(ruleNames []string, recog antlr.Recognizer) s
 func (p *CqlParser) Name() (localctx INameContext) {
 	localctx = NewNameContext(p, p.GetParserRuleContext(), p.GetState())
 	p.EnterRule(localctx, 184, CqlParserRULE_name)
-	p.SetState(1399)
+	p.SetState(1402)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -22626,7 +22697,7 @@ func (p *CqlParser) Name() (localctx INameContext) {
 	case CqlParserWORD:
 		p.EnterOuterAlt(localctx, 1)
 		{
-			p.SetState(1392)
+			p.SetState(1395)
 			p.Match(CqlParserWORD)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22637,7 +22708,7 @@ func (p *CqlParser) Name() (localctx INameContext) {
 	case CqlParserQUOTED_NAME:
 		p.EnterOuterAlt(localctx, 2)
 		{
-			p.SetState(1393)
+			p.SetState(1396)
 			p.Match(CqlParserQUOTED_NAME)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22648,14 +22719,14 @@ func (p *CqlParser) Name() (localctx INameContext) {
 	case CqlParserACCESS, CqlParserADVANCE, CqlParserAFTER, CqlParserAGGREGATE, CqlParserAGGREGATES, CqlParserALL, CqlParserANN, CqlParserAS, CqlParserCALL, CqlParserCIDRS, CqlParserCLOCK, CqlParserCLUSTER, CqlParserCLUSTERING, CqlParserCOLUMNFAMILIES, CqlParserCOMPACT, CqlParserCONTAINS, CqlParserCOUNTER, CqlParserCUSTOM, CqlParserDATACENTERS, CqlParserDEFAULT, CqlParserEXISTS, CqlParserEXPIRE, CqlParserEXPIRIES, CqlParserEXPIRY, CqlParserEXPR, CqlParserFILTERING, CqlParserFROZEN, CqlParserFUNCTION, CqlParserFUNCTIONS, CqlParserGROUP, CqlParserHAS, CqlParserHASHED, CqlParserIDENTITY, CqlParserINTERNALS, CqlParserJITTER, CqlParserKEEP, CqlParserKEYS, CqlParserKEYSPACES, CqlParserLATER, CqlParserLIKE, CqlParserLIST, CqlParserLOGIN, CqlParserMAP, CqlParserMASKED, CqlParserMBEAN, CqlParserMBEANS, CqlParserNO, CqlParserNOSUPERUSER, CqlParserONLY, CqlParserOPTIONS, CqlParserPARTITION, CqlParserPASSWORD, CqlParserPAUSE, CqlParserPER, CqlParserPERMISSION, CqlParserPERMISSIONS, CqlParserPERSIST, CqlParserREPLACE, CqlParserRESUME, CqlParserROLE, CqlParserROLES, CqlParserSELECT_MASKED, CqlParserSOONER, CqlParserSTATIC, CqlParserSTORAGE, CqlParserSUPERUSER, CqlParserTABLES, CqlParserTIMESTAMP, CqlParserTRIGGER, CqlParserTTL, CqlParserTUPLE, CqlParserTYPE, CqlParserTYPES, CqlParserUNMASK, CqlParserUNSET, CqlParserUSER, CqlParserUSERS, CqlParserVALUES, CqlParserVECTOR:
 		p.EnterOuterAlt(localctx, 3)
 		{
-			p.SetState(1394)
+			p.SetState(1397)
 			p.Keyword()
 		}
 
 	case CqlParserCAST:
 		p.EnterOuterAlt(localctx, 4)
 		{
-			p.SetState(1395)
+			p.SetState(1398)
 			p.Match(CqlParserCAST)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22666,7 +22737,7 @@ func (p *CqlParser) Name() (localctx INameContext) {
 	case CqlParserDISTINCT:
 		p.EnterOuterAlt(localctx, 5)
 		{
-			p.SetState(1396)
+			p.SetState(1399)
 			p.Match(CqlParserDISTINCT)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22677,7 +22748,7 @@ func (p *CqlParser) Name() (localctx INameContext) {
 	case CqlParserJSON:
 		p.EnterOuterAlt(localctx, 6)
 		{
-			p.SetState(1397)
+			p.SetState(1400)
 			p.Match(CqlParserJSON)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22688,7 +22759,7 @@ func (p *CqlParser) Name() (localctx INameContext) {
 	case CqlParserKEY:
 		p.EnterOuterAlt(localctx, 7)
 		{
-			p.SetState(1398)
+			p.SetState(1401)
 			p.Match(CqlParserKEY)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22804,7 +22875,7 @@ func (s *FunctionNameContext) ToStringTree(ruleNames []string, recog antlr.Recog
 func (p *CqlParser) FunctionName() (localctx IFunctionNameContext) {
 	localctx = NewFunctionNameContext(p, p.GetParserRuleContext(), p.GetState())
 	p.EnterRule(localctx, 186, CqlParserRULE_functionName)
-	p.SetState(1405)
+	p.SetState(1408)
 	p.GetErrorHandler().Sync(p)
 	if p.HasError() {
 		goto errorExit
@@ -22814,7 +22885,7 @@ func (p *CqlParser) FunctionName() (localctx IFunctionNameContext) {
 	case CqlParserWORD:
 		p.EnterOuterAlt(localctx, 1)
 		{
-			p.SetState(1401)
+			p.SetState(1404)
 			p.Match(CqlParserWORD)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22825,7 +22896,7 @@ func (p *CqlParser) FunctionName() (localctx IFunctionNameContext) {
 	case CqlParserQUOTED_NAME:
 		p.EnterOuterAlt(localctx, 2)
 		{
-			p.SetState(1402)
+			p.SetState(1405)
 			p.Match(CqlParserQUOTED_NAME)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -22836,14 +22907,14 @@ func (p *CqlParser) FunctionName() (localctx IFunctionNameContext) {
 	case CqlParserACCESS, CqlParserADVANCE, CqlParserAFTER, CqlParserAGGREGATE, CqlParserAGGREGATES, CqlParserALL, CqlParserANN, CqlParserAS, CqlParserCALL, CqlParserCIDRS, CqlParserCLOCK, CqlParserCLUSTER, CqlParserCLUSTERING, CqlParserCOLUMNFAMILIES, CqlParserCOMPACT, CqlParserCONTAINS, CqlParserCOUNTER, CqlParserCUSTOM, CqlParserDATACENTERS, CqlParserDEFAULT, CqlParserEXISTS, CqlParserEXPIRE, CqlParserEXPIRIES, CqlParserEXPIRY, CqlParserEXPR, CqlParserFILTERING, CqlParserFROZEN, CqlParserFUNCTION, CqlParserFUNCTIONS, CqlParserGROUP, CqlParserHAS, CqlParserHASHED, CqlParserIDENTITY, CqlParserINTERNALS, CqlParserJITTER, CqlParserKEEP, CqlParserKEYS, CqlParserKEYSPACES, CqlParserLATER, CqlParserLIKE, CqlParserLIST, CqlParserLOGIN, CqlParserMAP, CqlParserMASKED, CqlParserMBEAN, CqlParserMBEANS, CqlParserNO, CqlParserNOSUPERUSER, CqlParserONLY, CqlParserOPTIONS, CqlParserPARTITION, CqlParserPASSWORD, CqlParserPAUSE, CqlParserPER, CqlParserPERMISSION, CqlParserPERMISSIONS, CqlParserPERSIST, CqlParserREPLACE, CqlParserRESUME, CqlParserROLE, CqlParserROLES, CqlParserSELECT_MASKED, CqlParserSOONER, CqlParserSTATIC, CqlParserSTORAGE, CqlParserSUPERUSER, CqlParserTABLES, CqlParserTIMESTAMP, CqlParserTRIGGER, CqlParserTTL, CqlParserTUPLE, CqlParserTYPE, CqlParserTYPES, CqlParserUNMASK, CqlParserUNSET, CqlParserUSER, CqlParserUSERS, CqlParserVALUES, CqlParserVECTOR:
 		p.EnterOuterAlt(localctx, 3)
 		{
-			p.SetState(1403)
+			p.SetState(1406)
 			p.Keyword()
 		}
 
 	case CqlParserTOKEN:
 		p.EnterOuterAlt(localctx, 4)
 		{
-			p.SetState(1404)
+			p.SetState(1407)
 			p.Match(CqlParserTOKEN)
 			if p.HasError() {
 				// Recognition error - abort rule
@@ -23326,7 +23397,7 @@ func (p *CqlParser) Keyword() (localctx IKeywordContext) {
 
 	p.EnterOuterAlt(localctx, 1)
 	{
-		p.SetState(1407)
+		p.SetState(1410)
 		_la = p.GetTokenStream().LA(1)
 
 		if !(((int64((_la-58)) & ^0x3f) == 0 && ((int64(1)<<(_la-58))&-687196865025) != 0) || ((int64((_la-122)) & ^0x3f) == 0 && ((int64(1)<<(_la-122))&524287) != 0)) {

@@ -6,16 +6,21 @@ import (
 	"strings"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/types"
 )
 
 // Heading returns the name of the result column that a compiled selector gives, as
-// Cassandra spells it: names are never quoted, and functions are qualified.
+// Cassandra spells it: names are never quoted, strings are not escaped, and functions are qualified.
 func (c *Compiler) Heading(e cql.Expr) string {
 	switch e := e.(type) {
 	case nil:
 		return ""
 	case *cql.Column:
 		return e.Name
+	case *cql.Constant:
+		if e.Kind == types.StringLiteral {
+			return "'" + e.Text + "'"
+		}
 	case *cql.Marker:
 		return "?"
 	case *cql.Call:
@@ -41,6 +46,10 @@ func (c *Compiler) Heading(e cql.Expr) string {
 		return "[" + c.headings(e.Elements) + "]"
 	case *cql.Set:
 		return "{" + c.headings(e.Elements) + "}"
+	case *cql.Map:
+		if _, isUserType := e.FieldNames(); !isUserType {
+			return "{" + c.entryHeadings(e) + "}"
+		}
 	case *cql.Tuple:
 		return "(" + c.headings(e.Elements) + ")"
 	}
@@ -56,6 +65,14 @@ func (c *Compiler) callHeading(e *cql.Call) string {
 		name = "system." + name
 	}
 	return name + "(" + c.headings(e.Args) + ")"
+}
+
+func (c *Compiler) entryHeadings(e *cql.Map) string {
+	entries := make([]string, len(e.Keys))
+	for i, key := range e.Keys {
+		entries[i] = c.Heading(key) + ": " + c.Heading(e.Values[i])
+	}
+	return strings.Join(entries, ", ")
 }
 
 func (c *Compiler) headings(list []cql.Expr) string {

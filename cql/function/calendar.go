@@ -92,6 +92,8 @@ func floorInstant(from, to *types.Type) body {
 		}
 		span, err := spanFor(to, args[1])
 		switch {
+		case to == types.Date && span.Nanos != 0:
+			return nil, cqlerr.Invalid.Errorf("The floor on date values cannot be computed for the %s duration as precision is below 1 day", span)
 		case err != nil:
 			return nil, err
 		case instant.Before(start):

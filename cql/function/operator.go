@@ -59,7 +59,7 @@ var operators = sync.OnceValue(func() map[byte][]*Function {
 				add(op, left, right, widest(left, right), arithmetic(op, left, right))
 			}
 		}
-		negation := unary("_negate", left, widest(left, left), func(v []byte) ([]byte, error) { return negate(v, left) })
+		negation := unary("_negate", left, left, func(v []byte) ([]byte, error) { return negate(v, left) })
 		byOp['-'] = append(byOp['-'], &negation)
 	}
 	for _, t := range []*types.Type{types.Timestamp, types.Date} {
@@ -97,14 +97,28 @@ func widest(a, b *types.Type) *types.Type {
 func arithmetic(op byte, left, right *types.Type) func(a, b []byte) ([]byte, error) {
 	t := widest(left, right)
 	return func(a, b []byte) (_ []byte, err error) {
-		if a, err = convert(a, left, t); err != nil {
+		if a, err = widen(a, left, t); err != nil {
 			return nil, err
 		}
-		if b, err = convert(b, right, t); err != nil {
+		if b, err = widen(b, right, t); err != nil {
 			return nil, err
 		}
 		return compute(op, t, a, b)
 	}
+}
+
+// widen converts an operand. Cassandra makes a decimal of a fixed-width number
+// by way of a double, so 2 is 2.0; that is followed wherever it loses no digit.
+func widen(v []byte, from, to *types.Type) ([]byte, error) {
+	const exact = 1 << 53
+	if to != types.Decimal || from.Width() == 0 || from.IsInteger() && (types.Int64(v) > exact || types.Int64(v) < -exact) {
+		return convert(v, from, to)
+	}
+	double, err := convert(v, from, types.Double)
+	if err != nil {
+		return nil, err
+	}
+	return convert(double, types.Double, to)
 }
 
 // compute applies an operator to two numbers of one type. Integers wrap around.
@@ -162,6 +176,9 @@ func computeDecimal(op byte, a, b []byte) ([]byte, error) {
 	y, errY := toDecimal(b, types.Decimal)
 	if err := cmp.Or(errX, errY); err != nil {
 		return nil, err
+	}
+	if op == '%' && y.IsZero() {
+		return nil, errors.New("Division by zero")
 	}
 	if _, err := decimalOperators[op](x, x, y); err != nil {
 		return nil, err

@@ -105,7 +105,7 @@ func (t *Type) AssignableFrom(other *Type) bool {
 	case KindUUID:
 		return other == UUID || other == TimeUUID
 	case KindVarInt:
-		return other == VarInt || other == Int || other == BigInt
+		return other == VarInt || other == Int || BigInt.AssignableFrom(other)
 	case KindBigInt, KindTimestamp:
 		return other == BigInt || other == Timestamp
 	case KindDate:
