@@ -194,3 +194,13 @@ func (r *Row) Lifetime() Lifetime {
 	}
 	return l
 }
+
+// Size returns about how many bytes r takes when it is encoded.
+func (r *Row) Size() int {
+	const cellOverhead = 24
+	size := len(r.Spelling)
+	for i := range r.Cells {
+		size += cellOverhead + len(r.Cells[i].Value)
+	}
+	return size
+}

@@ -55,13 +55,14 @@ func buildFilter(tokens []int64, shape *filterShape) []byte {
 	return filter
 }
 
+// blockMayContain tests every bit, with no branch on any. The processor can then
+// fetch the blocks of several files at once, which is most of a lookup's cost.
 func blockMayContain(block *[filterBlockBytes]byte, token int64) bool {
+	all := byte(1)
 	for probes, i := probeBits(token), 0; i < filterProbes; probes, i = probes>>9, i+1 {
-		if block[probes>>3%filterBlockBytes]&(1<<(probes%8)) == 0 {
-			return false
-		}
+		all &= block[probes>>3%filterBlockBytes] >> (probes % 8)
 	}
-	return true
+	return all != 0
 }
 
 func filterPageKey(page int) cell.Key {
@@ -71,8 +72,8 @@ func filterPageKey(page int) cell.Key {
 // MayContain implements [cell.Source].
 func (r *Reader) MayContain(key cell.Key) bool {
 	token, shape := key.Token(), &r.stats.Filter
-	if token < shape.MinToken || token > shape.MaxToken {
-		return false
+	if token < shape.MinToken || token > shape.MaxToken || shape.Blocks == 0 {
+		return r.unreadable != nil
 	}
 	block := shape.block(token)
 	page, offset := int(block/filterPageBlocks), block%filterPageBlocks*filterBlockBytes

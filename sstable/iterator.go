@@ -45,25 +45,37 @@ var iterators = sync.Pool{New: func() any {
 	return it
 }}
 
-func (r *Reader) iterate(selection cell.Selection) *iterator {
+func (r *Reader) newIterator() *iterator {
 	it := iterators.Get().(*iterator)
 	it.reader = r
+	return it
+}
+
+func (r *Reader) iterate(selection cell.Selection) *iterator {
+	it := r.newIterator()
+	if r.unreadable == nil {
+		it.open(selection)
+	}
+	return it
+}
+
+func (it *iterator) open(selection cell.Selection) {
+	r := it.reader
 	if selection.Filter = r.Summary().Narrow(selection.Filter); selection.Filter.Skips(r.stats.Newest, r.stats.LiveUntil) {
 		it.skipped = int(r.stats.Bytes/blockSize) + 1
-		return it
+		return
 	}
 	options := sstable.IterOptions{Lower: selection.Lower, Upper: selection.Upper}
 	if filters := it.filters.set(r.worthwhile(selection.Filter)); len(filters) > 0 {
 		// A nil Filterer here means that no block matches, but below that any does.
 		if options.Filterer, it.err = sstable.IntersectsTable(filters, nil, r.file.UserProperties, nil); options.Filterer == nil {
-			return it
+			return
 		}
 	}
 	if selection.Bulk || rand.IntN(admitOneIn) != 0 {
 		options.Env.Block.BufferPool = it.buffers
 	}
 	it.inner, it.err = r.file.NewPointIter(context.Background(), options)
-	return it
 }
 
 // worthwhile drops the test for dead blocks if the file cannot have any.
@@ -125,7 +137,7 @@ func (it *iterator) Skipped() int  { return it.skipped }
 
 func (it *iterator) Err() error {
 	if it.err == nil {
-		return nil
+		return it.reader.unreadable
 	}
 	return it.reader.locate(it.err)
 }

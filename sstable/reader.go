@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -43,17 +44,25 @@ type Reader struct {
 	outdated    atomic.Pointer[Stats] // replaces stats once the rules change
 	cache       *Cache
 	filterPages []atomic.Pointer[[filterPageBytes]byte]
+
+	damage     atomic.Pointer[error]
+	unreadable error // see Unreadable
 }
 
 // Open opens the file at path.
 func Open(fs vfs.FS, path string, cache *Cache) (*Reader, error) {
-	r := &Reader{path: path, cache: cache}
-	// A handle of its own keeps the file's blocks apart from any other's.
-	r.options.CacheOpts.CacheHandle = cache.blocks.NewHandle()
+	r := newReader(path, cache)
 	if err := r.open(fs); err != nil {
 		return nil, errors.Join(r.locate(err), r.Close())
 	}
 	return r, nil
+}
+
+func newReader(path string, cache *Cache) *Reader {
+	r := &Reader{path: path, cache: cache}
+	// A handle of its own keeps the file's blocks apart from any other's.
+	r.options.CacheOpts.CacheHandle = cache.blocks.NewHandle()
+	return r
 }
 
 func (r *Reader) open(fs vfs.FS) error {
@@ -81,7 +90,7 @@ func (r *Reader) decodeStats(stored []byte) error {
 		return cell.ErrCorrupt
 	}
 	if stored[0] != formatVersion {
-		return fmt.Errorf("unknown SSTable format version %d; this Mayfly reads version %d", stored[0], formatVersion)
+		return fmt.Errorf("%w %d; this Mayfly reads version %d", ErrVersion, stored[0], formatVersion)
 	}
 	return json.Unmarshal(stored[1:], &r.stats)
 }
@@ -99,12 +108,15 @@ func (r *Reader) lookUp(key cell.Key, visit func(value []byte) error) error {
 	return fmt.Errorf("entry %x is missing: %w", []byte(key), cell.ErrCorrupt)
 }
 
-// locate names the file in err.
+// locate names the file in err, and remembers it if it is damage.
 func (r *Reader) locate(err error) error {
-	if pebble.IsCorruptionError(err) {
+	if pebble.IsCorruptionError(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("%w: %w", cell.ErrCorrupt, err)
 	}
-	return fmt.Errorf("read %s: %w", r.path, err)
+	if err = fmt.Errorf("read %s: %w", r.path, err); errors.Is(err, cell.ErrCorrupt) {
+		r.damage.CompareAndSwap(nil, &err)
+	}
+	return err
 }
 
 // Close closes the file, after its iterators.

@@ -27,6 +27,9 @@ import (
 // ErrRealTime refuses to treat a real clock as a test clock.
 var ErrRealTime = errors.New("this store runs on real time; only a store created with --test-clock has a clock that can be advanced")
 
+// ErrTestClock refuses to treat a test clock as a real one.
+var ErrTestClock = errors.New("this store runs on a test clock, which is never reset")
+
 // ErrRange refuses a time that a test clock cannot show.
 var ErrRange = errors.New("a test clock only moves forwards, between the years 1970 and 9999")
 
@@ -65,16 +68,13 @@ type Clock struct {
 	file vfs.File
 }
 
-// Create writes the file of a new real clock or, if start is not zero, of a
-// test clock that shows it.
-func Create(fs vfs.FS, path string, start time.Time) error {
-	if start.IsZero() {
-		return statefile.Replace(fs, path, encode(false, 0))
-	}
+// Create writes the file of a test clock that shows start, or of a real clock
+// that never shows less.
+func Create(fs vfs.FS, path string, test bool, start time.Time) error {
 	if start.Unix() < 0 || !start.Before(latest) {
 		return ErrRange
 	}
-	return statefile.Replace(fs, path, encode(true, start.UnixMilli()*1000))
+	return statefile.Replace(fs, path, encode(test, start.UnixMilli()*1000))
 }
 
 func encode(test bool, micros int64) []byte {
@@ -206,6 +206,41 @@ func (c *Clock) store(lease int64) error {
 	}
 	c.lease.Store(lease)
 	return nil
+}
+
+// Reset takes a real clock back to the wall clock's time.
+func (c *Clock) Reset() error {
+	if c.test {
+		return ErrTestClock
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	system := time.Now()
+	wall := c.wallTime(system).UnixMicro()
+	c.offset.Store(wall - system.Sub(c.started).Microseconds())
+	return c.store(wall + leaseTerm.Microseconds())
+}
+
+// Save writes the file of a clock that resumes from c's present time.
+func (c *Clock) Save(fs vfs.FS, path string) error {
+	return statefile.Replace(fs, path, encode(c.test, c.Now()))
+}
+
+// Verify reads c's file back, and returns what is wrong with it.
+func (c *Clock) Verify() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, err := format.ReadHeader(c.file); err != nil {
+		return fmt.Errorf("read %s: %w", c.path, err)
+	}
+	return nil
+}
+
+// Rewrite stores c's file again.
+func (c *Clock) Rewrite() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.store(c.lease.Load())
 }
 
 // Advance durably moves a test clock forwards.

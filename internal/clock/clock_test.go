@@ -26,7 +26,7 @@ type machine struct {
 
 func newMachine(t *testing.T, testStart time.Time) *machine {
 	m := &machine{T: t, fs: vfs.NewCrashableMem()}
-	if err := clock.Create(m.fs, "CLOCK", testStart); err != nil {
+	if err := clock.Create(m.fs, "CLOCK", !testStart.IsZero(), time.Unix(max(testStart.Unix(), 0), 0)); err != nil {
 		t.Fatal(err)
 	}
 	return m

@@ -12,6 +12,7 @@ package commitlog
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
@@ -52,23 +53,60 @@ type Segment struct {
 	Size   int64
 }
 
-// Open replays the segments with the given numbers, which must run on from
-// first without a gap, and returns a log that continues after them.
-func Open(fs vfs.FS, path func(uint64) string, first uint64, existing []uint64, apply func(segment uint64, record []byte) error) (*Log, error) {
-	l := &Log{fs: fs, path: path, current: first}
+// Replayer takes what [Open] finds.
+type Replayer interface {
+	Replay(segment uint64, record []byte) error
+
+	// Damaged is told of a segment that is missing or was only partly replayed.
+	// Its error, if any, ends the replay.
+	Damaged(Damage) error
+}
+
+// Open replays the segments from first to last, and returns a log that continues
+// after them. Last is less than first if there are none.
+func Open(fs vfs.FS, path func(uint64) string, first, last uint64, to Replayer) (*Log, error) {
+	l := &Log{fs: fs, path: path}
 	l.progress.changed.L = &l.progress.mu
-	for _, number := range slices.Sorted(slices.Values(existing)) {
-		if number != l.current {
-			return nil, fmt.Errorf("read %s: the file is missing: %w", path(l.current), cell.ErrCorrupt)
+	for l.current = first; l.current <= last; l.current++ {
+		size, damage, err := l.read(l.current, func(record []byte) error { return to.Replay(l.current, record) })
+		if err == nil && damage.Err != nil {
+			err = to.Damaged(damage)
 		}
-		size, err := replaySegment(fs, path(number), number, func(record []byte) error { return apply(number, record) })
 		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", path(number), err)
+			return nil, err
 		}
-		l.sealed = append(l.sealed, Segment{number, size})
-		l.current++
+		l.sealed = append(l.sealed, Segment{l.current, size})
 	}
 	return l, nil
+}
+
+func (l *Log) read(segment uint64, apply func(record []byte) error) (size int64, damage Damage, err error) {
+	size, damage, err = replaySegment(l.fs, l.path(segment), segment, apply)
+	if errors.Is(err, os.ErrNotExist) {
+		damage.Err, err = fmt.Errorf("the file is missing: %w", cell.ErrCorrupt), nil
+	}
+	if damage.Err != nil {
+		damage.Err = fmt.Errorf("read %s: %w", l.path(segment), damage.Err)
+	}
+	if err != nil {
+		err = fmt.Errorf("read %s: %w", l.path(segment), err)
+	}
+	return size, damage, err
+}
+
+// Verify reads the sealed segments back, and returns what is wrong with any.
+// Nothing may trim the log meanwhile.
+func (l *Log) Verify() (found []error) {
+	current := l.Current()
+	for _, segment := range l.Segments() {
+		if segment.Number >= current {
+			break
+		}
+		if _, damage, err := l.read(segment.Number, func([]byte) error { return nil }); err != nil || damage.Err != nil {
+			found = append(found, errors.Join(err, damage.Err))
+		}
+	}
+	return found
 }
 
 // Append queues a record and returns its segment. With sync, the record is
@@ -210,7 +248,7 @@ func (l *Log) Trim(first uint64) error {
 		if segment.Number >= first {
 			break
 		}
-		if err := l.fs.Remove(l.path(segment.Number)); err != nil {
+		if err := l.fs.Remove(l.path(segment.Number)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 		l.mu.Lock()

@@ -19,12 +19,19 @@ import (
 
 func path(segment uint64) string { return fmt.Sprint(segment, ".log") }
 
-func replay(fs vfs.FS, segments ...uint64) (l *Log, records []string, err error) {
-	l, err = Open(fs, path, 1, segments, func(_ uint64, record []byte) error {
-		records = append(records, string(record))
-		return nil
-	})
-	return l, records, err
+type collector struct{ records []string }
+
+func (c *collector) Replay(_ uint64, record []byte) error {
+	c.records = append(c.records, string(record))
+	return nil
+}
+
+func (*collector) Damaged(d Damage) error { return d.Err }
+
+func replay(fs vfs.FS, segments ...uint64) (*Log, []string, error) {
+	var c collector
+	l, err := Open(fs, path, 1, uint64(len(segments)), &c)
+	return l, c.records, err
 }
 
 func appendDurably(l *Log, record string) error {

@@ -55,32 +55,60 @@ func (s *segmentFile) Sync() error {
 	return nil
 }
 
+// Damage is a segment that cannot all be read.
+type Damage struct {
+	Segment   uint64
+	Err       error
+	BytesLost int64 // of those known to have been synced
+}
+
+// blockSize is that of Pebble's log format, which starts afresh in each block.
+const blockSize = 32 << 10
+
 // replaySegment calls apply with each record of a segment, then makes those
-// records durable: after a process kill they may be only in the page cache.
-func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []byte) error) (size int64, err error) {
-	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
+// records durable: after a process kill they may be only in the page cache. It
+// goes on past damage, which it returns apart from other failures.
+func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []byte) error) (size int64, damage Damage, err error) {
+	damage.Segment = number
+	file, err := fs.Open(path)
 	if err != nil {
-		return 0, err
+		return 0, damage, err
 	}
 	defer file.Close()
 	header, err := format.ReadHeader(file)
+	if err == nil && header[0] != number {
+		err = fmt.Errorf("it holds segment %d: %w", header[0], cell.ErrCorrupt)
+	}
+	if damage.Err = err; err != nil && !errors.Is(err, cell.ErrCorrupt) {
+		return 0, Damage{}, err
+	}
+	synced := int64(header[1])
+	for start := int64(0); ; start = (size/blockSize + 1) * blockSize {
+		stream := bufio.NewReaderSize(io.NewSectionReader(file, statefile.HeaderSize+start, 1<<62), 256<<10)
+		length, err := readRecords(numbered(record.NewReader, stream, number), apply)
+		if size = start + length; err != nil {
+			return 0, damage, fmt.Errorf("offset %d: %w", statefile.HeaderSize+size, err)
+		}
+		if size+trailerSlack >= synced {
+			break
+		}
+		damage.BytesLost += min((size/blockSize+1)*blockSize, synced) - size
+		if damage.Err == nil {
+			damage.Err = fmt.Errorf("offset %d: unreadable, though %d bytes were synced: %w", statefile.HeaderSize+size, synced, cell.ErrCorrupt)
+		}
+	}
+	if size > synced && damage.Err == nil {
+		return size, damage, syncFile(fs, path)
+	}
+	return size, damage, nil
+}
+
+func syncFile(fs vfs.FS, path string) error {
+	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	if header[0] != number {
-		return 0, fmt.Errorf("it holds segment %d: %w", header[0], cell.ErrCorrupt)
-	}
-	stream := bufio.NewReaderSize(io.NewSectionReader(file, statefile.HeaderSize, 1<<62), 256<<10)
-	end, err := readRecords(numbered(record.NewReader, stream, number), apply)
-	switch {
-	case err != nil:
-		return 0, err
-	case end+trailerSlack < int64(header[1]):
-		return 0, fmt.Errorf("offset %d: unreadable, though %d bytes were synced: %w", statefile.HeaderSize+end, header[1], cell.ErrCorrupt)
-	case end > int64(header[1]):
-		err = file.SyncData()
-	}
-	return end, err
+	return errors.Join(file.SyncData(), file.Close())
 }
 
 // trailerSlack is the most that follows the last record of a whole stream: the
@@ -104,7 +132,7 @@ func readRecords(records *record.Reader, apply func(record []byte) error) (end i
 			return end, err
 		case buffer.Len() > 0:
 			if err := apply(buffer.Bytes()); err != nil {
-				return end, fmt.Errorf("offset %d: %w", statefile.HeaderSize+end, err)
+				return end, err
 			}
 		}
 		end = records.Offset()

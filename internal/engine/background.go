@@ -16,6 +16,7 @@ type background struct {
 	cancel             context.CancelFunc
 	workers            sync.WaitGroup
 	flusher, compactor chan struct{}
+	duties             []func(context.Context) error
 }
 
 func (b *background) init() {

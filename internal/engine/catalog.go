@@ -96,21 +96,25 @@ func (s *Store) SetCatalog(catalog Catalog) error {
 	return s.perform(context.Background(), func(context.Context) error {
 		s.catalogMu.Lock()
 		defer s.catalogMu.Unlock()
-		configs, err := s.changedConfigs(catalog.Tables)
-		if err != nil {
-			return err
-		}
-		stored := storedCatalog{s.catalog.LastTable, catalog}
-		if err := s.writeState(catalogFormat, catalogName, stored); err != nil {
-			return err
-		}
-		s.catalog = stored
-		for _, dropped := range s.adopt(catalog.Tables, configs) {
-			dropped.drop()
-		}
-		s.background.wake()
-		return nil
+		return s.setCatalog(catalog)
 	})
+}
+
+func (s *Store) setCatalog(catalog Catalog) error {
+	configs, err := s.changedConfigs(catalog.Tables)
+	if err != nil {
+		return err
+	}
+	stored := storedCatalog{s.catalog.LastTable, catalog}
+	if err := s.writeState(catalogFormat, catalogName, stored); err != nil {
+		return err
+	}
+	s.catalog = stored
+	for _, dropped := range s.adopt(catalog.Tables, configs) {
+		dropped.drop()
+	}
+	s.background.wake()
+	return nil
 }
 
 func (s *Store) changedConfigs(specs []TableSpec) (map[TableID]*tableConfig, error) {

@@ -8,6 +8,6 @@
 // Stores and Tables are safe for concurrent use; a Write or a Reader belongs to
 // one goroutine, which must close it. Locks are taken in this order:
 //
-//	Store.catalogMu, Store.sweepMu, Table.compactMu, Table.planMu,
+//	Store.catalogMu, snapshots.mu, Store.sweepMu, Table.compactMu, Table.planMu,
 //	Store.flushMu, partition locks, Store.commitMu, Store.manifestMu, Table.mu
 package engine

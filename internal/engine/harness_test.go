@@ -82,6 +82,9 @@ func (h *harness) filesContaining(text string) (found []string) {
 	names, err := h.disk.List("data")
 	h.must(err)
 	for _, name := range names {
+		if info, err := h.disk.Stat("data/" + name); err != nil || info.IsDir() {
+			continue
+		}
 		file, err := h.disk.Open("data/" + name)
 		h.must(err)
 		content, err := io.ReadAll(file)

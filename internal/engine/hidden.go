@@ -23,7 +23,7 @@ type hiddenEstimate struct {
 func (t *Table) describeHidden(ctx context.Context, files []*file) ([]*compaction.File, error) {
 	described := describe(files)
 	for i, f := range files {
-		if newest := files[len(files)-1].serial; f.estimate.compared < newest {
+		if newest := files[len(files)-1].serial; f.estimate.compared < newest && damageIn(files) == nil {
 			hiders := slices.DeleteFunc(slices.Clone(files), func(other *file) bool {
 				return other == f || other.serial <= f.estimate.compared || other.Newest < f.Oldest
 			})

@@ -21,6 +21,9 @@ type manifest struct {
 	LastFile     uint64 `json:"last_file"`
 	LastStamp    int64  `json:"last_stamp"`
 
+	// TestClock repeats what the clock's file says, in case that is lost.
+	TestClock bool `json:"test_clock,omitempty"`
+
 	Tables   map[TableID]tableEntry `json:"tables,omitempty"`
 	Settings Settings               `json:"settings,omitzero"`
 	History  []Compaction           `json:"history,omitempty"`

@@ -25,6 +25,10 @@ type Options struct {
 	// MustExist refuses to create a store.
 	MustExist bool
 
+	// Salvage opens a store whose log or state files are damaged, with what can
+	// be saved of them. [Store.ScrubState] then says what was done.
+	Salvage bool
+
 	// TestClock gives a new store a clock that stands still, at TestClockStart
 	// or else at the present second. An existing store keeps its clock.
 	TestClock      bool

@@ -18,6 +18,7 @@ type layout struct {
 	fileSize int64          // 0 for the store's limit
 	level    int
 	run      uint64 // 0 for a new one
+	retiming *retiming
 }
 
 // output writes what a merge keeps to files.
@@ -69,6 +70,9 @@ func (t *Table) cuts(deaths cell.Timeline, totalBytes int64, now cell.Instant) [
 }
 
 func (o *output) AddRow(key cell.Key, row *cell.Row) error {
+	if o.retiming != nil {
+		o.retiming.row(row)
+	}
 	index := 0
 	if len(o.cuts) > 0 {
 		index, _ = slices.BinarySearch(o.cuts, o.options.Policy.Lifetime(row).LiveUntil)
@@ -80,6 +84,10 @@ func (o *output) AddRow(key cell.Key, row *cell.Row) error {
 }
 
 func (o *output) AddSpan(span *cell.Span) error {
+	if o.retiming != nil {
+		span = new(*span) // the merge goes on using the original
+		o.retiming.deletion(&span.Deletion)
+	}
 	err := o.makeRoom(&o.runs[0])
 	if err == nil {
 		o.runs[0].writer.AddSpan(span)

@@ -1,13 +1,17 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/internal/clock"
 	"github.com/mayfly-db/mayfly/internal/commitlog"
+	"github.com/mayfly-db/mayfly/internal/statefile"
+	"github.com/mayfly-db/mayfly/sstable"
 )
 
 // recover takes the directory and rebuilds the store from it. It removes
@@ -18,11 +22,11 @@ func (s *Store) recover() error {
 		return err
 	}
 	stored := new(manifest)
-	if err := manifestFormat.Read(s.dir.fs, s.dir.path(manifestName), stored); err != nil {
+	if err := s.readState(manifestFormat, manifestName, stored); err != nil {
 		return err
 	}
 	s.manifest.Store(stored)
-	if s.clock, err = clock.Open(s.dir.fs, s.dir.path(clockName), s.options.WallClock, s.logger); err != nil {
+	if err := s.openClock(); err != nil {
 		return err
 	}
 	if s.options.TestClock && !s.clock.IsTest() {
@@ -38,12 +42,40 @@ func (s *Store) recover() error {
 	if err := s.dir.sync(); err != nil {
 		return err
 	}
-	needed := slices.DeleteFunc(slices.Clone(found.segments), func(n uint64) bool { return n < stored.FirstSegment })
-	if s.log, err = commitlog.Open(s.dir.fs, s.dir.segmentPath, stored.FirstSegment, needed, s.replay); err != nil {
+	last := slices.Max(append(found.segments, 0))
+	if s.log, err = commitlog.Open(s.dir.fs, s.dir.segmentPath, stored.FirstSegment, last, replayer{s}); err != nil {
 		return err
 	}
 	s.lastWrite.Store(s.lastStamp.Load() / 1000)
-	return s.removeOrphans(found)
+	if err := s.removeOrphans(found); err != nil || len(s.salvaged) == 0 {
+		return err
+	}
+	return s.rewriteState(context.Background())
+}
+
+func (s *Store) readState(format statefile.Format, name string, value any) error {
+	err := format.Read(s.dir.fs, s.dir.path(name), value)
+	if errors.Is(err, statefile.ErrSpare) {
+		return s.salvage(name, err, 0)
+	}
+	return err
+}
+
+func (s *Store) openClock() (err error) {
+	path := s.dir.path(clockName)
+	if s.clock, err = clock.Open(s.dir.fs, path, s.options.WallClock, s.logger); err == nil {
+		return nil
+	}
+	if err := s.salvage(clockName, err, 0); err != nil {
+		return err
+	}
+	// The last flush's stamp is the latest time that is known for certain.
+	stored := s.manifest.Load()
+	if err := clock.Create(s.dir.fs, path, stored.TestClock, time.UnixMicro(stored.LastStamp+1000)); err != nil {
+		return err
+	}
+	s.clock, err = clock.Open(s.dir.fs, path, s.options.WallClock, s.logger)
+	return err
 }
 
 // claimDirectory locks the directory, and creates a store if it has none.
@@ -52,6 +84,8 @@ func (s *Store) claimDirectory() (found listing, err error) {
 	switch {
 	case err != nil:
 		return found, err
+	case exists && s.dir.isSnapshot():
+		return found, errors.New("it is a snapshot, which opening would change: restore it, or copy it elsewhere and open the copy")
 	case !exists && s.options.MustExist:
 		return found, ErrNoStore
 	case !exists:
@@ -77,7 +111,11 @@ func (s *Store) claimDirectory() (found listing, err error) {
 
 // create writes a new store. The manifest comes last, and makes it one.
 func (s *Store) create() error {
-	if err := clock.Create(s.dir.fs, s.dir.path(clockName), s.options.TestClockStart); err != nil {
+	first, start := manifest{FirstSegment: 1, TestClock: s.options.TestClock}, time.Unix(0, 0)
+	if first.TestClock {
+		start, first.LastStamp = s.options.TestClockStart, s.options.TestClockStart.UnixMilli()*1000-1
+	}
+	if err := clock.Create(s.dir.fs, s.dir.path(clockName), first.TestClock, start); err != nil {
 		return err
 	}
 	if _, err := s.dir.fs.Stat(s.dir.path(catalogName)); err != nil {
@@ -85,12 +123,15 @@ func (s *Store) create() error {
 			return err
 		}
 	}
-	return manifestFormat.Write(s.dir.fs, s.dir.path(manifestName), manifest{FirstSegment: 1})
+	return manifestFormat.Write(s.dir.fs, s.dir.path(manifestName), first)
 }
 
 func (s *Store) openTables() error {
-	if err := catalogFormat.Read(s.dir.fs, s.dir.path(catalogName), &s.catalog); err != nil {
+	if err := s.readState(catalogFormat, catalogName, &s.catalog); err != nil {
 		return err
+	}
+	for id := range s.manifest.Load().Tables {
+		s.catalog.LastTable = max(s.catalog.LastTable, id) // an interrupted restore took it
 	}
 	tables := *s.tables.Load()
 	for _, spec := range s.catalog.Tables {
@@ -112,6 +153,11 @@ func (s *Store) openTables() error {
 func (s *Store) openFiles(entries []fileEntry) (files []*file, err error) {
 	for _, entry := range entries {
 		opened, err := s.openFile(entry)
+		if isDamage(err) || err != nil && s.options.Salvage && !errors.Is(err, sstable.ErrVersion) {
+			// Only the reads that need the file fail, and it can be scrubbed.
+			s.logger.Error("an SSTable is damaged; nodetool scrub saves what it can", "error", err)
+			opened, err = s.newFile(entry, sstable.Unreadable(s.dir.fs, s.dir.sstablePath(entry.Number), s.cache, err)), nil
+		}
 		if err != nil {
 			discardFiles(files, false)
 			return nil, err
@@ -121,9 +167,16 @@ func (s *Store) openFiles(entries []fileEntry) (files []*file, err error) {
 	return files, nil
 }
 
-// replay applies one log record to the tables that have not flushed it. The log
+// replayer rebuilds a store's memtables from its log.
+type replayer struct{ *Store }
+
+func (s replayer) Damaged(damage commitlog.Damage) error {
+	return s.salvage(s.dir.fs.PathBase(s.dir.segmentPath(damage.Segment)), damage.Err, damage.BytesLost)
+}
+
+// Replay applies one log record to the tables that have not flushed it. The log
 // is bounded by the memtables that wrote it, so this fits the budget too.
-func (s *Store) replay(segment uint64, record []byte) error {
+func (s replayer) Replay(segment uint64, record []byte) error {
 	stamp, mutations, err := splitRecord(record)
 	if err != nil {
 		return err

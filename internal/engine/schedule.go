@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -16,7 +17,7 @@ const crowdedRuns = 64
 // settle does the work that is due, as if every instant since had been looked at.
 func (s *Store) settle(ctx context.Context, since cell.Instant) error {
 	inWindow := s.Settings().Window.meets(since, s.planningTime())
-	if err := errors.Join(s.sweepAllDue(ctx), s.flushDue(ctx, inWindow)); err != nil {
+	if err := errors.Join(s.doDuties(ctx), s.sweepAllDue(ctx), s.flushDue(ctx, inWindow)); err != nil {
 		return err
 	}
 	return s.compactAllDue(ctx, inWindow, true)
@@ -55,6 +56,9 @@ func (s *Store) compactAllDue(ctx context.Context, inWindow, wait bool) (failure
 // whether there was one.
 func (t *Table) compactDue(ctx context.Context, inWindow bool) (worked bool, err error) {
 	files := t.currentFiles()
+	if err := damageIn(files); err != nil {
+		return false, fmt.Errorf("table %s waits for nodetool scrub: %w", t.Name(), err)
+	}
 	crowded := len(files) > crowdedRuns && len(compaction.Runs(describe(files))) > crowdedRuns
 	if len(files) == 0 || !inWindow && !crowded {
 		return false, nil

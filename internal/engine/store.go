@@ -64,6 +64,9 @@ type Store struct {
 	// memory does. Nothing more is written until a restart has settled it.
 	inDoubt atomic.Pointer[error]
 
+	snapshots snapshots
+	salvaged  []Repair
+
 	background   background
 	sweepMu      sync.Mutex
 	lastActivity atomic.Uint64
@@ -84,6 +87,7 @@ func Open(options Options) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", options.Dir, err), s.release())
 	}
 	s.startBackground()
+	s.AddDuty("remove a snapshot", func() time.Duration { return tick }, s.expireSnapshots)
 	return s, nil
 }
 

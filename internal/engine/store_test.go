@@ -71,7 +71,7 @@ func TestDamagedOrNewerStateIsRefusedAndLeftAlone(t *testing.T) {
 			refused([]byte(string(whole[:at])), "")
 		}
 		newer := strings.NewReplacer(" 1 ", " 2 ", "\x00\x00\x00\x01\x00", "\x00\x00\x00\x02\x00").Replace(string(whole))
-		refused([]byte(newer), "unknown "+strings.ToLower(name)+" format version 2")
+		refused([]byte(newer), strings.ToLower(name)+" format version 2")
 		h.must(statefile.Replace(h.disk, "data/"+name, whole))
 		h.open()
 		table.expectRows(1)

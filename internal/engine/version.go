@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync/atomic"
 
@@ -76,8 +78,7 @@ func (s *Store) openFile(entry fileEntry) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{store: s, reader: reader}
-	f.File = compaction.File{Number: entry.Number, Origin: entry.Origin, Size: reader.Size(), Stats: reader.Stats()}
+	f := s.newFile(entry, reader)
 	if entry.Size != 0 && entry.Size != f.Size {
 		f.close()
 		return nil, fmt.Errorf("read %s: it has %d bytes and should have %d: %w", path, f.Size, entry.Size, cell.ErrCorrupt)
@@ -85,12 +86,17 @@ func (s *Store) openFile(entry fileEntry) (*file, error) {
 	return f, nil
 }
 
+func (s *Store) newFile(entry fileEntry, reader *sstable.Reader) *file {
+	described := compaction.File{Number: entry.Number, Origin: entry.Origin, Size: reader.Size(), Stats: reader.Stats()}
+	return &file{File: described, store: s, reader: reader}
+}
+
 func (f *file) close() {
 	err := f.reader.Close()
 	if f.obsolete.Load() {
 		err = f.store.dir.fs.Remove(f.store.dir.sstablePath(f.Number))
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		f.store.logger.Warn("cannot release an SSTable", "error", err)
 	}
 }

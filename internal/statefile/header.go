@@ -44,12 +44,10 @@ func (f Format) ReadHeader(file io.ReaderAt) (Header, error) {
 		return Header{}, err
 	}
 	kind := bytes.TrimPrefix(bytes.TrimRight(encoded[:versionAt], "\x00"), []byte("mayfly "))
-	if err := f.check(Format{string(kind), binary.BigEndian.Uint32(encoded[versionAt:])}); err != nil {
-		return Header{}, err
-	}
+	found := Format{string(kind), binary.BigEndian.Uint32(encoded[versionAt:])}
 	h := Header{binary.BigEndian.Uint64(encoded[numbersAt:]), binary.BigEndian.Uint64(encoded[numbersAt+8:])}
-	if !bytes.Equal(encoded, f.Encode(h)) {
-		return Header{}, fmt.Errorf("header checksum mismatch: %w", cell.ErrCorrupt)
+	if !bytes.Equal(encoded, found.Encode(h)) {
+		return Header{}, fmt.Errorf("header checksum mismatch, in %s format version %d: %w", f.Kind, found.Version, cell.ErrCorrupt)
 	}
-	return h, nil
+	return h, f.check(found)
 }

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -35,16 +36,23 @@ type Format struct {
 
 const firstLine = "mayfly %s %d %08x\n"
 
-// Write replaces the file at path with value.
+// Write replaces the file at path with value. It holds two copies, since no
+// other file could make up for its loss.
 func (f Format) Write(fs vfs.FS, path string, value any) error {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
-	return Replace(fs, path, append(fmt.Appendf(nil, firstLine, f.Kind, f.Version, crc32.Checksum(body, castagnoli)), body...))
+	body = append(body, '\n')
+	line := fmt.Appendf(nil, firstLine, f.Kind, f.Version, crc32.Checksum(body, castagnoli))
+	return Replace(fs, path, slices.Concat(line, body, line, body))
 }
 
-// Read decodes the file at path into value.
+// ErrSpare marks damage that the file's other copy makes up for.
+var ErrSpare = errors.New("one of its two copies is whole")
+
+// Read decodes the file at path into value. If the error is [ErrSpare], value
+// is right all the same.
 func (f Format) Read(fs vfs.FS, path string, value any) error {
 	file, err := fs.Open(path)
 	if err != nil {
@@ -53,12 +61,26 @@ func (f Format) Read(fs vfs.FS, path string, value any) error {
 	defer file.Close()
 	content, err := io.ReadAll(file)
 	if err == nil {
-		err = f.decode(content, value)
+		err = f.decodeCopies(content, value)
 	}
 	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	return nil
+}
+
+func (f Format) decodeCopies(content []byte, value any) error {
+	first, second := content[:len(content)/2], content[len(content)/2:]
+	if bytes.Equal(first, second) {
+		return f.decode(first, value)
+	}
+	// A cut moves the middle, so the first copy is found by its two lines.
+	lines := bytes.SplitAfterN(content, []byte("\n"), 3)
+	err := f.decode(slices.Concat(lines[:min(2, len(lines))]...), value)
+	if err == nil || f.decode(second, value) == nil {
+		return fmt.Errorf("%w, though %w", cell.ErrCorrupt, ErrSpare)
+	}
+	return err
 }
 
 func (f Format) decode(content []byte, value any) error {
