@@ -58,6 +58,12 @@ func identify(catalog *schema.Catalog, name string) (actor, error) {
 	return actor{name: name, roles: roles, superuser: roles.isSuperuser()}, nil
 }
 
+// IsSuperuser reports whether a role, or the store's owner, may do anything.
+func IsSuperuser(catalog *schema.Catalog, role string) bool {
+	by, err := identify(catalog, role)
+	return err == nil && by.superuser
+}
+
 // Admit refuses a role that has been dropped, or may no longer log in.
 func Admit(catalog *schema.Catalog, role string) error {
 	_, err := identify(catalog, role)

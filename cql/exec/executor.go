@@ -31,6 +31,7 @@ type Executor struct {
 	store     *engine.Store
 	registry  *ddl.Registry
 	roles     *access.Manager
+	traces    *system.Traces
 	testClock bool
 	closed    atomic.Bool
 
@@ -62,11 +63,12 @@ func Open(options engine.Options) (*Executor, error) {
 	if err != nil {
 		return nil, err
 	}
-	registry, err := ddl.Open(store, append(system.Keyspaces(), admin.Keyspace(store))...)
+	traces := &system.Traces{IsSuperuser: access.IsSuperuser}
+	registry, err := ddl.Open(store, append(system.Keyspaces(), traces.Keyspace(), admin.Keyspace(store))...)
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	x := &Executor{store: store, registry: registry, roles: access.NewManager(registry), testClock: store.Clock().Test}
+	x := &Executor{store: store, registry: registry, roles: access.NewManager(registry), traces: traces, testClock: store.Clock().Test}
 	x.executions.New = func() any {
 		return &execution{Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs}}
 	}
@@ -112,7 +114,12 @@ func (x *Executor) Submit(ctx context.Context, req *session.Request, res *sessio
 	res.Reset()
 	e := x.executions.Get().(*execution)
 	e.req, e.res, e.receipt = req, res, engine.Receipt{}
-	err := e.execute(ctx)
+	var err error
+	if req.Trace {
+		err = e.executeTraced(ctx)
+	} else {
+		err = e.execute(ctx)
+	}
 	receipt := e.receipt
 	e.env.Reset()
 	x.executions.Put(e)
@@ -140,6 +147,9 @@ func (e *execution) execute(ctx context.Context) error {
 	p, err := e.bind(e.req)
 	if err != nil {
 		return err
+	}
+	if trace := e.res.Trace; trace != nil {
+		trace.Notef("Planned the statement and bound its values")
 	}
 	return p.run(ctx, e)
 }

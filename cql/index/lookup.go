@@ -81,6 +81,9 @@ func (l *Lookup) Open(ctx context.Context, store *engine.Store, now cell.Instant
 	return nil
 }
 
+// Readers returns the table's reader, then those of its indexes, until l is closed.
+func (l *Lookup) Readers() []*engine.Reader { return l.readers }
+
 // maxConditions bounds the memory of a lookup. The caller tests the rest anyway.
 const maxConditions = 8
 

@@ -111,7 +111,8 @@ func (r *Runner) bind(req *session.Request) (err error) {
 	if req.PageSize > 0 {
 		r.rowsLeft = req.PageSize
 	}
-	if p.unpageable && req.PageSize > 0 && len(r.selection.Partitions) > 0 && len(r.selection.Ranges) > 0 {
+	mayHaveRows := p.groups != nil || len(r.selection.Partitions) > 0 && len(r.selection.Ranges) > 0
+	if p.unpageable && req.PageSize > 0 && mayHaveRows {
 		return invalid("Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must " +
 			"either remove the ORDER BY or the IN and sort client side, or disable paging for this query")
 	}
@@ -146,6 +147,7 @@ func (r *Runner) readIndexed(ctx context.Context, store *engine.Store, table *en
 	if err := r.lookup.Open(ctx, store, r.env.Now(), table, r.conditions); err != nil {
 		return err
 	}
+	defer r.report(r.lookup.Readers()...)
 	return r.read(&r.lookup)
 }
 

@@ -20,6 +20,9 @@ type Scan struct {
 	Catalog *Catalog
 	Table   *Table
 
+	// Role is who reads; empty means the store's owner.
+	Role string
+
 	// Key holds, by [Column.Index], the values that the query requires of key
 	// columns. A nil or missing one is not restricted. It only saves work: a
 	// Source may yield other rows too, and the caller filters them out.
@@ -27,7 +30,7 @@ type Scan struct {
 }
 
 // Wants reports whether the scan has a use for rows whose leading key columns,
-// all of type text, have these values.
+// serialized, have these values.
 func (s Scan) Wants(key ...string) bool {
 	for i, value := range key[:min(len(key), len(s.Key))] {
 		if s.Key[i] != nil && string(s.Key[i]) != value {

@@ -16,6 +16,9 @@ type Result struct {
 	SchemaChange *SchemaChange
 	Warnings     []string
 
+	// Trace is nil unless the request asked for it.
+	Trace *Trace
+
 	values [][]byte // row after row
 	arena  []byte   // backs values
 }

@@ -55,6 +55,9 @@ type Request struct {
 	// last.
 	PageSize    int
 	PagingState []byte
+
+	// Trace asks for Result.Trace.
+	Trace bool
 }
 
 // Batch is writes that run as one, as they would between BEGIN BATCH and APPLY
@@ -86,6 +89,9 @@ type BatchStatement struct {
 type Value struct {
 	Bytes []byte
 	Unset bool
+
+	// Duration says that Bytes is a duration, for a marker with [Column.Seconds].
+	Duration bool
 }
 
 // Prepared is a checked statement. It is immutable.
@@ -112,4 +118,8 @@ type Prepared struct {
 type Column struct {
 	Keyspace, Table, Name string
 	Type                  *types.Type
+
+	// Seconds marks an int marker that is a TTL or a jitter, and so takes a
+	// [Value.Duration] too. The native protocol carries neither.
+	Seconds bool
 }

@@ -55,9 +55,10 @@ func (s *Session) sendBatch(ctx context.Context, params protocol.Params, handles
 	if err != nil {
 		return err
 	}
+	stream.trace = params.Trace
 	return c.roundTrip(ctx, stream, request, func(answer *protocol.Frame) error {
 		err := decode(answer, &protocol.Result{Page: res})
-		res.Warnings = answer.Warnings
+		takeExtras(answer, res)
 		return err
 	})
 }

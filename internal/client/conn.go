@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -41,6 +42,8 @@ type conn struct {
 
 // stream carries one request at a time, and keeps its memory for the next.
 type stream struct {
+	trace bool // the next request asks for a trace
+
 	id       int16
 	state    streamState
 	answered chan struct{}
@@ -113,7 +116,8 @@ func (c *conn) release(s *stream) {
 func (c *conn) roundTrip(ctx context.Context, s *stream, request protocol.Message, use func(*protocol.Frame) error) error {
 	c.mu.Lock()
 	s.state = awaited
-	c.queued = protocol.AppendFrame(c.queued, &protocol.Header{Version: c.version, Stream: s.id}, request)
+	c.queued = protocol.AppendFrame(c.queued, &protocol.Header{Version: c.version, Stream: s.id, Trace: s.trace}, request)
+	s.trace = false
 	c.mu.Unlock()
 	select {
 	case c.wake <- struct{}{}:
@@ -232,7 +236,7 @@ func (c *conn) deliver(frame *protocol.Frame) error {
 	switch {
 	case state == awaited:
 		s.answer = protocol.Frame{
-			Header: protocol.Header{Version: frame.Version, Warnings: frame.Warnings},
+			Header: protocol.Header{Version: frame.Version, Warnings: frame.Warnings, TraceID: bytes.Clone(frame.TraceID)},
 			Opcode: frame.Opcode,
 			Body:   append(s.answer.Body[:0], frame.Body...),
 		}

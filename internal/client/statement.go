@@ -49,7 +49,11 @@ func (s *Session) prepare(ctx context.Context, req *session.Request) (*session.P
 // Execute implements session.Session. A cancelled request may still run.
 func (s *Session) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
 	for {
-		if err := s.execute(ctx, req, res); !errors.Is(err, errNotRun) {
+		err := s.execute(ctx, req, res)
+		if err == nil && res.Trace != nil {
+			s.completeTrace(ctx, res)
+		}
+		if !errors.Is(err, errNotRun) {
 			return err
 		}
 	}
@@ -155,7 +159,7 @@ func (c *conn) run(ctx context.Context, params *protocol.Params, h *handle, res 
 	if err != nil {
 		return err
 	}
-	s.result.Page = res
+	s.result.Page, s.trace = res, params.Trace
 	var request protocol.Message = &s.query
 	if h == nil {
 		s.query.Params = *params
@@ -170,7 +174,7 @@ func (c *conn) run(ctx context.Context, params *protocol.Params, h *handle, res 
 		if err := decode(answer, &s.result); err != nil {
 			return err
 		}
-		res.Warnings = answer.Warnings
+		takeExtras(answer, res)
 		if id := s.result.NewMetadataID; id != nil && h != nil {
 			changed := *h.latest.Load()
 			changed.MetadataID, changed.Columns = bytes.Clone(id), res.Columns

@@ -127,7 +127,7 @@ func (r *request) submit(p *protocol.Params) (err error) {
 	if p.HasNow {
 		return cqlerr.Invalid.Errorf("now_in_seconds is not supported: start the store with --test-clock and use ADVANCE CLOCK")
 	}
-	p.Keyspace, p.Role = cmp.Or(p.Keyspace, *c.keyspace.Load()), c.role
+	p.Keyspace, p.Role, p.Trace = cmp.Or(p.Keyspace, *c.keyspace.Load()), c.role, r.header.Trace
 	if r.receipt, err = c.server.store.Submit(c.ctx, &p.Request, &r.page); err != nil {
 		return err
 	}
@@ -140,6 +140,9 @@ func (r *request) submit(p *protocol.Params) (err error) {
 		c.server.announce(page.SchemaChange)
 	}
 	r.header.Warnings = r.page.Warnings
+	if trace := r.page.Trace; trace != nil {
+		r.header.TraceID = trace.ID[:]
+	}
 	return err
 }
 
@@ -153,12 +156,16 @@ func (r *request) readToEnd(req *session.Request) error {
 	whole := &r.page
 	var page session.Result
 	for size := pageCost(whole); whole.PagingState != nil; whole.PagingState = page.PagingState {
-		req.PagingState = whole.PagingState
+		// An answer has room for one trace, which is that of its first page.
+		req.PagingState, req.Trace = whole.PagingState, false
 		if _, err := r.conn.server.store.Submit(r.conn.ctx, req, &page); err != nil {
 			return err
 		}
 		if !sameSlice(page.Columns, whole.Columns) && columnsID(page.Columns) != columnsID(whole.Columns) {
 			return cqlerr.Invalid.Errorf("The table was altered while it was being read: try again")
+		}
+		if len(page.Warnings) > len(whole.Warnings) { // each page repeats the statement's own
+			whole.Warnings = page.Warnings
 		}
 		size += pageCost(&page)
 		if err := r.charge(size); err != nil {

@@ -70,7 +70,7 @@ func (r *request) run() {
 		err, r.receipt = r.receipt.Wait(), engine.Receipt{}
 	}
 	if err != nil {
-		r.header.Warnings, r.receipt = nil, engine.Receipt{}
+		r.header.Warnings, r.header.TraceID, r.receipt = nil, nil, engine.Receipt{}
 		r.answer = protocol.AppendFrame(r.answer[:0], &r.header, s.errorMessage(err))
 	}
 }
@@ -91,9 +91,6 @@ func (r *request) respond() (err error) {
 	}
 	if err != nil {
 		return err
-	}
-	if r.header.Trace {
-		r.header.Warnings = append([]string{"Tracing is not supported"}, r.header.Warnings...)
 	}
 	r.answer = protocol.AppendFrame(r.answer[:0], &r.header, m)
 	return nil

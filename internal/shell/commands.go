@@ -21,6 +21,7 @@ func commands() []command {
 	return []command{
 		{"NODETOOL", "command ...", "Run cfstats, tombstones, compact...; NODETOOL help lists them", (*Shell).nodetool},
 		{"ECHO", "ON | OFF", "Print a script's comments and statements as it runs", (*Shell).setEcho},
+		{"TRACING", "ON | OFF", "Show the files, blocks and tombstones that each statement reads", (*Shell).setTracing},
 		{"HELP", "", "Print this text", (*Shell).help},
 		{"EXIT", "", "Leave the shell", (*Shell).exit},
 		{"QUIT", "", "The same as EXIT, or Ctrl-D", (*Shell).exit},
@@ -35,11 +36,23 @@ func commandNames() []string {
 	return names
 }
 
-// comment matches a comment in a command, where -- before a word is a flag.
-var comment = regexp.MustCompile(`/\*.*?\*/|//.*|--(\s.*|$)`)
+// token matches a word of a command in single quotes, then a comment, where --
+// before a word is a flag, then any other word.
+var token = regexp.MustCompile(`'((?:[^']|'')*)'|/\*.*?\*/|//.*|--(?:\s.*|$)|((?:[^\s/]|/[^\s/*])+)`)
+
+func splitWords(line string) (words []string) {
+	for _, match := range token.FindAllStringSubmatch(line, -1) {
+		if match[2] != "" {
+			words = append(words, match[2])
+		} else if match[0][0] == '\'' {
+			words = append(words, strings.ReplaceAll(match[1], "''", "'"))
+		}
+	}
+	return words
+}
 
 func (sh *Shell) runCommand(ctx context.Context, line string) error {
-	words, all := strings.Fields(comment.ReplaceAllString(line, " ")), commands()
+	words, all := splitWords(line), commands()
 	i := slices.IndexFunc(all, func(c command) bool { return strings.EqualFold(c.name, words[0]) })
 	switch {
 	case i < 0:
@@ -55,11 +68,19 @@ func (sh *Shell) nodetool(ctx context.Context, args []string) error {
 }
 
 func (sh *Shell) setEcho(_ context.Context, args []string) error {
+	return setSwitch("ECHO", &sh.echo, args)
+}
+
+func (sh *Shell) setTracing(_ context.Context, args []string) error {
+	return setSwitch("TRACING", &sh.tracing, args)
+}
+
+func setSwitch(command string, on *bool, args []string) error {
 	setting := strings.ToUpper(strings.Join(args, " "))
 	if setting != "ON" && setting != "OFF" {
-		return errors.New("ECHO takes ON or OFF")
+		return errors.New(command + " takes ON or OFF")
 	}
-	sh.echo = setting == "ON"
+	*on = setting == "ON"
 	return nil
 }
 

@@ -33,6 +33,7 @@ type Shell struct {
 
 	keyspace string
 	echo     bool
+	tracing  bool
 }
 
 // New returns a shell that prints results to out, and all else to messages.
@@ -63,8 +64,13 @@ func (sh *Shell) run(ctx context.Context, piece cql.Piece) error {
 
 func (sh *Shell) execute(ctx context.Context, statement string) error {
 	var rows printer
-	request := session.Request{CQL: statement, Keyspace: sh.keyspace, PageSize: pageSize}
-	return session.EachPage(ctx, sh.session, request, func(page *session.Result) error {
+	request := session.Request{CQL: statement, Keyspace: sh.keyspace, PageSize: pageSize, Trace: sh.tracing}
+	var traces []*session.Trace
+	pages := 0
+	err := session.EachPage(ctx, sh.session, request, func(page *session.Result) error {
+		if pages++; page.Trace != nil && len(traces) < maxTraces {
+			traces = append(traces, page.Trace)
+		}
 		for _, warning := range page.Warnings {
 			sh.say("Warning: " + warning)
 		}
@@ -80,6 +86,7 @@ func (sh *Shell) execute(ctx context.Context, statement string) error {
 		}
 		return ctx.Err()
 	})
+	return cmp.Or(err, sh.printTraces(traces, pages))
 }
 
 // say prints a message, which may quote stored text.
