@@ -1,0 +1,3 @@
+DROP TABLE visits;
+ALTER TABLE accounts DROP home;
+DROP TYPE address;

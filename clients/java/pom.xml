@@ -1,0 +1,24 @@
+<!-- Only names the jars: clients/run compiles with javac. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>mayfly</groupId>
+  <artifactId>clients</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.cassandra</groupId>
+      <artifactId>java-driver-core</artifactId>
+      <version>4.19.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.7.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-jdk14</artifactId>
+      <version>1.7.26</version>
+    </dependency>
+  </dependencies>
+</project>
