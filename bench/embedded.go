@@ -10,8 +10,8 @@ const sessionTTL = time.Hour
 
 var errWrongAnswer = errors.New("a read gave the wrong answer")
 
-// embedded is a store that runs inside this process.
-type embedded interface {
+// sessionStore holds sessions, in this process or in a server.
+type sessionStore interface {
 	// writer and reader return one goroutine's operation on a session. The
 	// reader checks what it gets.
 	writer() func(*session) error
@@ -19,6 +19,11 @@ type embedded interface {
 
 	// settle flushes, and returns when no compaction is left to do.
 	settle() error
+}
+
+// embedded is a store that runs inside this process.
+type embedded interface {
+	sessionStore
 	Close() error
 }
 
@@ -83,10 +88,9 @@ func writesAndReads(r *round) error {
 }
 
 func syncedWrites(r *round) error {
-	rows := r.scaled(200_000)
 	ours, theirs, err := besideBadger(r, true, func(store embedded, _ string, writes *float64) error {
-		elapsed, err := parallel(r, 64, rows, onSessions(store.writer, inOrder))
-		*writes = rate(rows, elapsed)
+		latencies, elapsed, err := workload{workers: inFlight, newWorker: onSessions(store.writer, inOrder), duration: rateTime}.drive(r)
+		*writes = rate(len(latencies), elapsed)
 		return err
 	})
 	r.report.add(measure{"Go API: synced writes, 64 writers", perSecond, "Badger", 2}, ours, theirs)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -50,15 +49,8 @@ func (m *mayflyStore) writer() func(*session) error {
 func (m *mayflyStore) reader() func(*session) error {
 	var cells [4][]byte
 	return func(s *session) error {
-		if err := m.get.QueryRow(m.round, s.key[:]).Scan(&cells[0], &cells[1], &cells[2], &cells[3]); err != nil {
-			return err
-		}
-		for i := range cells {
-			if !bytes.Equal(cells[i], s.cell(i)) {
-				return errWrongAnswer
-			}
-		}
-		return nil
+		err := m.get.QueryRow(m.round, s.key[:]).Scan(&cells[0], &cells[1], &cells[2], &cells[3])
+		return expect(s.hasCells(cells[:]), err)
 	}
 }
 

@@ -17,7 +17,12 @@ const (
 	byRange  death = "deleted by range"
 )
 
-// graveyard is one partition of numbered rows, in some store.
+// deaths has expired last, so that the others can show how long a load takes.
+var deaths = []death{byRange, oneByOne, expired}
+
+var errExpiredEarly = errors.New("the rows expired while they were being written; is the machine busy?")
+
+// graveyard is a set of numbered rows, in some store.
 type graveyard interface {
 	// write adds the rows [from, to). They expire at deadline, give or take a
 	// second, unless it is zero.
@@ -35,43 +40,59 @@ type graveyard interface {
 // graveyardTimes are in seconds.
 type graveyardTimes struct{ first, later float64 }
 
-// bury fills a graveyard, and times reads of the live rows behind the dead.
-func bury(g graveyard, how death, dead int, loadTime time.Duration) (times graveyardTimes, err error) {
+// bury fills a graveyard, and returns how long the rows took to write. Those
+// that expire must take less than loadTime, and sleep lets the rest of it pass.
+func bury(g graveyard, how death, dead int, loadTime time.Duration, sleep func(time.Duration)) (time.Duration, error) {
+	started := time.Now()
 	var deadline time.Time
 	if how == expired {
-		deadline = time.Now().Add(loadTime)
+		deadline = started.Add(loadTime)
 	}
 	if err := errors.Join(g.write(0, dead, deadline), g.write(dead, dead+liveRows, time.Time{})); err != nil {
-		return times, err
+		return 0, err
 	}
-	switch how {
-	case expired:
-		if time.Now().After(deadline) {
-			return times, errors.New("the rows expired while they were being written")
-		}
-		time.Sleep(time.Until(deadline) + time.Second)
-	case oneByOne:
-		err = g.deleteEach(0, dead)
-	case byRange:
-		err = g.deleteRange(0, dead)
+	took := time.Since(started)
+	switch {
+	case how == oneByOne:
+		return took, g.deleteEach(0, dead)
+	case how == byRange:
+		return took, g.deleteRange(0, dead)
+	case took > loadTime:
+		return took, errExpiredEarly
 	}
-	if err != nil {
-		return times, err
-	}
+	sleep(time.Until(deadline) + time.Second)
+	return took, nil
+}
+
+// visit times reads of the live rows behind the dead.
+func visit(g graveyard) (times graveyardTimes, err error) {
 	if times.first, err = timeRead(g); err != nil {
 		return times, err
 	}
-	later := make([]float64, 21)
-	for i, err := 0, g.catchUp(); i < len(later); i++ {
-		if err == nil {
-			later[i], err = timeRead(g)
-		}
+	if err := g.catchUp(); err != nil {
+		return times, err
+	}
+	var later []float64
+	for started := time.Now(); len(later) < 3 || len(later) < 21 && time.Since(started) < 2*time.Second; {
+		took, err := timeRead(g)
 		if err != nil {
 			return times, err
 		}
+		later = append(later, took)
 	}
 	times.later = median(later)
 	return times, nil
+}
+
+// addGraveyard reports first and later reads apart. The first read of rows that
+// were deleted one by one has no target: it is what asks for their compaction.
+func (r *report) addGraveyard(title string, how death, peer string, target float64, ours, theirs graveyardTimes) {
+	first := measure{fmt.Sprintf("%s, %s: first read", title, how), seconds, peer, target}
+	if how == oneByOne {
+		first.target = 0
+	}
+	r.add(first, ours.first, theirs.first)
+	r.add(measure{fmt.Sprintf("%s, %s: later reads", title, how), seconds, peer, target}, ours.later, theirs.later)
 }
 
 func timeRead(g graveyard) (float64, error) {
@@ -92,19 +113,17 @@ func graveyards(r *round) error {
 		ours, theirs, err := besideBadger(r, false, func(store embedded, _ string, times *graveyardTimes) error {
 			g, err := store.(graveyardOwner).graveyard()
 			if err == nil {
-				*times, err = bury(g, how, dead, 2*time.Second+time.Duration(dead)*5*time.Microsecond)
+				_, err = bury(g, how, dead, 2*time.Second+time.Duration(dead)*5*time.Microsecond, time.Sleep)
+			}
+			if err == nil {
+				*times, err = visit(g)
 			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		first := measure{fmt.Sprintf("Graveyard, %s: first read", how), seconds, "Badger", 0}
-		if how == expired {
-			first.target = 100
-		}
-		r.report.add(first, ours.first, theirs.first)
-		r.report.add(measure{fmt.Sprintf("Graveyard, %s: later reads", how), seconds, "Badger", 100}, ours.later, theirs.later)
+		r.report.addGraveyard("Graveyard", how, "Badger", 100, ours, theirs)
 	}
 	return nil
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"io/fs"
 	"math/rand/v2"
 	"path/filepath"
@@ -44,16 +46,34 @@ func (s *session) cell(i int) []byte {
 	return s.text[cellEnds[i-1]:cellEnds[i]]
 }
 
+// hasCells reports whether the session's text is in cells.
+func (s *session) hasCells(cells [][]byte) bool {
+	for i := range cellEnds {
+		if !bytes.Equal(cells[i], s.cell(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// errEnough ends a worker of parallel early, and is no failure.
+var errEnough = errors.New("the worker has done enough")
+
 // parallel shares the numbers below count among workers, and returns how long
 // they took. Each worker gets its operation from newWorker.
 func parallel(ctx context.Context, workers, count int, newWorker func() func(number int) error) (time.Duration, error) {
 	group, ctx := errgroup.WithContext(ctx)
+	operations := make([]func(int) error, workers)
+	for worker := range operations {
+		operations[worker] = newWorker()
+	}
 	started := time.Now()
-	for worker := range workers {
-		operation := newWorker()
+	for worker, operation := range operations {
 		group.Go(func() error {
 			for number := worker; number < count; number += workers {
-				if err := operation(number); err != nil {
+				if err := operation(number); errors.Is(err, errEnough) {
+					break
+				} else if err != nil {
 					return err
 				}
 				if number/workers%1024 == 0 && ctx.Err() != nil {
@@ -65,6 +85,32 @@ func parallel(ctx context.Context, workers, count int, newWorker func() func(num
 	}
 	err := group.Wait()
 	return time.Since(started), err
+}
+
+// inChunks is parallel for workers that take the numbers [from, to) in ranges.
+func inChunks(ctx context.Context, workers, from, to, size int, newWorker func() func(from, to int) error) error {
+	_, err := parallel(ctx, workers, (to-from+size-1)/size, func() func(int) error {
+		operation := newWorker()
+		return func(chunk int) error { return operation(from+chunk*size, min(from+(chunk+1)*size, to)) }
+	})
+	return err
+}
+
+// inTurn returns a function that hands out the items, round and round.
+func inTurn[T any](items []T) func() T {
+	next := -1
+	return func() T {
+		next++
+		return items[next%len(items)]
+	}
+}
+
+// expect returns errWrongAnswer if a request succeeded, but was not right.
+func expect(right bool, err error) error {
+	if err == nil && !right {
+		return errWrongAnswer
+	}
+	return err
 }
 
 // scatter maps consecutive numbers to all those below count, in no useful order.

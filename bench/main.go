@@ -5,59 +5,54 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/pprof"
 	"slices"
+	"syscall"
+	"time"
 )
 
-// scenario measures some rows of the report, once.
+// scenario measures some rows of the report.
 type scenario struct {
 	name, about string
-	run         func(*round) error
+
+	// rounds is the default. It is 1 where a round takes minutes, or where the
+	// figures are counts that do not vary.
+	rounds int
+	run    func(*round) error
 }
 
 var scenarios = []scenario{
-	{"api", "prepared writes and point reads through the Go API, beside Badger", writesAndReads},
-	{"synced", "synced writes from 64 writers, beside Badger", syncedWrites},
-	{"graveyard", "100 live rows behind a million dead ones, beside Badger", graveyards},
-}
-
-// round is one run of a scenario.
-type round struct {
-	context.Context
-	report *report
-	scale  float64
-	root   string
-
-	// noPeers measures Mayfly alone, for profiling.
-	noPeers bool
-}
-
-// scaled returns a row count under the -scale flag.
-func (r *round) scaled(count int) int { return max(int(float64(count)*r.scale), 200) }
-
-// inDir runs work in a directory of its own, with no garbage left from before.
-func (r *round) inDir(work func(dir string) error) error {
-	dir, err := os.MkdirTemp(r.root, "mayfly-bench-")
-	if err != nil {
-		return err
-	}
-	runtime.GC()
-	return errors.Join(work(dir), os.RemoveAll(dir))
+	{"api", "prepared writes and point reads through the Go API, beside Badger", 3, repeated(writesAndReads)},
+	{"synced", "synced writes from 64 writers, beside Badger", 3, repeated(syncedWrites)},
+	{"wire", "writes, reads, slices, conditions and scans, beside Cassandra", 3, besideCassandra},
+	{"clients", "writes and point reads from 64 clients, beside Redis and MongoDB", 3, manyClients},
+	{"start", "start to first answer and idle memory, beside Cassandra", 3, startAndIdle},
+	{"graveyard", "100 live rows behind a million dead ones, beside Badger", 3, repeated(graveyards)},
+	{"graveyard-wire", "the same over the wire, beside Cassandra", 2, wireGraveyards},
+	{"graveyard-large", "the same behind ten million", 1, repeated(largeGraveyards)},
+	{"graveyard-table", "the same for every strategy, kind of read and place", 1, repeated(graveyardTable)},
+	{"queue", "a queue after ten thousand and ten million messages", 1, repeated(queue)},
+	{"steady", "space and rewriting under steady load, by strategy", 1, repeated(steadyLoad)},
+	{"memory", "peak memory, with ten times the budget in data", 1, repeated(memoryUnderLoad)},
+	{"features", "each feature at a usual size and at ten times that", 1, repeated(featureCosts)},
+	{"expiry", "1,400,000 of 2,000,000 rows expire, beside Redis and MongoDB", 1, repeated(massExpiry(2_000_000))},
+	{"expiry-large", "the same among 20,000,000", 1, repeated(massExpiry(20_000_000))},
 }
 
 func main() {
 	r := round{report: new(report)}
-	rounds := flag.Int("rounds", 3, "how many times to run each scenario")
+	rounds := flag.Int("rounds", 0, "how many times to run each scenario (default: as listed)")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
-	flag.Float64Var(&r.scale, "scale", 1, "multiply every row count by this")
+	flag.Float64Var(&r.scale, "scale", 1, "multiply every row count and duration by this")
 	flag.StringVar(&r.root, "dir", "", "the `directory` for data (default: the system's temporary one)")
+	flag.StringVar(&r.peers, "peers", "", "the `directory` of redis-server and mongod (default: PATH, then that of install-peers)")
 	flag.BoolVar(&r.noPeers, "alone", false, "measure Mayfly only")
 	flag.Usage = usage
 	flag.Parse()
@@ -70,7 +65,7 @@ func main() {
 func usage() {
 	fmt.Fprintln(os.Stderr, "usage: go run . [flags] [scenario…]\n\nscenarios (default: all):")
 	for _, s := range scenarios {
-		fmt.Fprintf(os.Stderr, "  %-12s %s\n", s.name, s.about)
+		fmt.Fprintf(os.Stderr, "  %-16s %d× %s\n", s.name, s.rounds, s.about)
 	}
 	fmt.Fprintln(os.Stderr, "\nflags:")
 	flag.PrintDefaults()
@@ -92,18 +87,22 @@ func run(r *round, names []string, rounds int, profile string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	r.Context = ctx
 	for _, s := range chosen {
-		for i := range rounds {
-			fmt.Fprintf(os.Stderr, "%s, round %d of %d\n", s.name, i+1, rounds)
-			if err := s.run(r); err != nil {
-				return errors.Join(fmt.Errorf("%s: %w", s.name, err), r.report.print(os.Stdout))
-			}
+		r.scenario, r.rounds = s.name, cmp.Or(rounds, s.rounds)
+		started := time.Now()
+		if failure := r.within(func() error { return s.run(r) }); failure != nil {
+			// The other scenarios' figures are still worth having.
+			err = errors.Join(err, fmt.Errorf("%s: %w", s.name, failure))
+		}
+		fmt.Fprintf(os.Stderr, "%s took %s\n", s.name, time.Since(started).Round(time.Second))
+		if ctx.Err() != nil {
+			break
 		}
 	}
-	return r.report.print(os.Stdout)
+	return errors.Join(err, r.report.print(os.Stdout))
 }
 
 func choose(names []string) ([]scenario, error) {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -23,6 +25,9 @@ var (
 	perSecond = unit{func(v float64) string { return humanize.Comma(int64(threeDigits(v))) + "/s" }, true}
 	seconds   = unit{func(v float64) string { return time.Duration(threeDigits(v * 1e9)).String() }, false}
 	byteSize  = unit{func(v float64) string { return humanize.SIWithDigits(threeDigits(v), 2, "B") }, false}
+	multiple  = unit{times, false}
+
+	perCPUSecond = unit{func(v float64) string { return humanize.Comma(int64(threeDigits(v))) + "/CPU s" }, true}
 )
 
 func threeDigits(v float64) float64 {
@@ -46,7 +51,10 @@ type row struct {
 	ours, theirs []float64 // one of each per round
 }
 
-type report struct{ rows []*row }
+type report struct {
+	rows  []*row
+	grids []grid // printed after the rows
+}
 
 // add records one round's figures.
 func (r *report) add(m measure, ours, theirs float64) {
@@ -73,7 +81,12 @@ func median(values []float64) float64 {
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
-func times(ratio float64) string { return humanize.Commaf(threeDigits(ratio)) + "×" }
+func times(ratio float64) string {
+	if math.IsInf(ratio, 1) {
+		return "∞"
+	}
+	return humanize.Commaf(threeDigits(ratio)) + "×"
+}
 
 func (r *row) cells() []string {
 	cells := []string{r.work, r.unit.format(median(r.ours)), r.peer, "", "", "", ""}
@@ -93,13 +106,27 @@ func (r *row) cells() []string {
 }
 
 func (r *report) print(out io.Writer) error {
+	ratios := grid{{"Work", "Mayfly", "Against", "Theirs", "Better by", "Spread", "Target"}}
+	for _, row := range r.rows {
+		ratios = append(ratios, row.cells())
+	}
+	err := ratios.print(out)
+	for _, g := range r.grids {
+		fmt.Fprintln(out)
+		err = errors.Join(err, g.print(out))
+	}
+	return err
+}
+
+// grid is a table of text, whose first row is its header.
+type grid [][]string
+
+func (g grid) print(out io.Writer) error {
 	table := tablewriter.NewTable(out, tablewriter.WithRenderer(renderer.NewMarkdown()),
 		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithHeaderAlignment(tw.AlignLeft), tablewriter.WithRowAlignment(tw.AlignLeft))
-	table.Header("Work", "Mayfly", "Against", "Theirs", "Better by", "Spread", "Target")
-	for _, row := range r.rows {
-		if err := table.Append(row.cells()); err != nil {
-			return fmt.Errorf("print the report: %w", err)
-		}
+	table.Header(g[0])
+	if err := table.Bulk([][]string(g[1:])); err != nil {
+		return fmt.Errorf("print the report: %w", err)
 	}
 	return table.Render()
 }
