@@ -56,6 +56,11 @@ func (c *call) encode(marker *session.Column, arg any) (session.Value, error) {
 	case unset:
 		return session.Value{Unset: true}, nil
 	case time.Duration:
+		if marker.Seconds {
+			value, err := c.keep(types.Span{Nanos: int64(x)}.Append(c.arguments), false, nil)
+			value.Duration = true
+			return value, err
+		}
 		if marker.Name == "[ttl]" && marker.Type == types.Int {
 			if x%time.Second != 0 {
 				return session.Value{}, cqlerr.Invalid.Errorf("a TTL is a whole number of seconds, not %v", x)

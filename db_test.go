@@ -125,7 +125,7 @@ func TestBadArguments(t *testing.T) {
 		wantError(t, db.Exec(ctx, insert, args...), mayfly.ErrInvalid, phrase)
 		wantError(t, prepare(t, db, insert).Exec(ctx, args...), mayfly.ErrInvalid, phrase)
 	}
-	wantError(t, db.Exec(ctx, `INSERT INTO sessions (id) VALUES ('a') USING TTL ?`, time.Millisecond), mayfly.ErrInvalid, "whole number of seconds")
+	wantError(t, db.Exec(ctx, `INSERT INTO sessions (id) VALUES ('a') USING TTL ?`, -time.Millisecond), mayfly.ErrInvalid, "cannot be negative")
 	wantError(t, db.Exec(ctx, `SELEC 1`), mayfly.ErrSyntax, "line 1")
 	wantRow(t, db.QueryRow(ctx, `SELECT COUNT(*) FROM sessions`), 0)
 }

@@ -34,7 +34,7 @@ func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal
 			}
 		}
 		value := req.Values[at]
-		if value.Bytes != nil && !value.Unset {
+		if value.Bytes != nil && !value.Unset && (!value.Duration || !marker.Seconds) {
 			if value.Bytes, err = marker.Type.Canonical(value.Bytes); err != nil {
 				return err
 			}

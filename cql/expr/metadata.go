@@ -22,6 +22,8 @@ type cellFunction struct {
 
 var cellFunctions = map[string]cellFunction{
 	"ttl":          {returns: types.Int, of: secondsLeft},
+	"pttl":         {returns: types.BigInt, of: millisLeft},
+	"expiry":       {returns: types.Timestamp, of: expiry},
 	"writetime":    {returns: types.BigInt, of: writeTime},
 	"maxwritetime": {returns: types.BigInt, of: writeTime, greatest: true},
 }
@@ -32,6 +34,20 @@ func secondsLeft(env *Env, c *cell.Cell) []byte {
 		return nil
 	}
 	return types.AppendInt32(nil, int32((c.Expiry-env.Now()+999)/1000))
+}
+
+func millisLeft(env *Env, c *cell.Cell) []byte {
+	if c.Expiry == cell.Never {
+		return nil
+	}
+	return types.AppendInt64(nil, int64(c.Expiry-env.Now()))
+}
+
+func expiry(_ *Env, c *cell.Cell) []byte {
+	if c.Expiry == cell.Never {
+		return nil
+	}
+	return types.AppendInt64(nil, int64(c.Expiry))
 }
 
 func writeTime(_ *Env, c *cell.Cell) []byte { return types.AppendInt64(nil, c.Timestamp) }

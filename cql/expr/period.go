@@ -31,9 +31,56 @@ func (p Period) Eval(env *Env) (time.Duration, error) {
 	case p.Type == types.BigInt:
 		return types.SecondsPeriod(types.Int64(value))
 	}
-	span, err := types.DecodeSpan(value)
+	return periodOf(value)
+}
+
+func periodOf(duration []byte) (time.Duration, error) {
+	span, err := types.DecodeSpan(duration)
 	if err != nil {
 		return 0, err
 	}
 	return span.Period()
+}
+
+// Lifespan is a TTL or a jitter. Unlike a [Period], its bind marker is an int of
+// seconds, as that of a TTL is in Cassandra.
+type Lifespan struct{ Typed }
+
+// Lifespan compiles a lifespan. An absent one gives nil.
+func (c *Compiler) Lifespan(e cql.Expr, name string) (*Lifespan, error) {
+	to := Receiver{name, types.Int}
+	switch e := e.(type) {
+	case nil:
+		return nil, nil
+	case *cql.Constant:
+		if e.Kind == types.DurationLiteral {
+			to.Type = types.Duration
+		}
+	case *cql.Hint:
+		if t, err := c.resolveType(e.Type); err == nil && t == types.Duration {
+			to.Type = t
+		}
+	}
+	term, err := c.Term(e, to)
+	if marker, ok := e.(*cql.Marker); ok {
+		c.Markers[marker.Index].Seconds = true
+	}
+	return &Lifespan{Typed{term, to.Type}}, err
+}
+
+// Millis returns the lifespan in milliseconds, rounded up. Null is zero.
+func (l *Lifespan) Millis(env *Env) (int64, error) {
+	value, err := l.Eval(env)
+	if len(value) == 0 {
+		return 0, err
+	}
+	if in, ok := l.Expr.(*input); l.Type == types.Int && (!ok || !env.Values[in.index].Duration) {
+		return types.Int64(value) * time.Second.Milliseconds(), nil
+	}
+	period, err := periodOf(value)
+	millis := period.Milliseconds()
+	if period%time.Millisecond > 0 {
+		millis++
+	}
+	return millis, err
 }

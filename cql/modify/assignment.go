@@ -6,6 +6,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/function"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
 )
@@ -36,7 +37,7 @@ func checkCompatible(assignments []cql.Assignment) error {
 	return nil
 }
 
-func compileAssignment(c *expr.Compiler, a cql.Assignment) (op operation, err error) {
+func compileAssignment(c *expr.Compiler, a cql.Assignment, conditional bool) (op operation, err error) {
 	if op.column, err = c.Table.Column(columnName(a.Target)); err != nil {
 		return op, err
 	}
@@ -50,10 +51,18 @@ func compileAssignment(c *expr.Compiler, a cql.Assignment) (op operation, err er
 	case *cql.Field:
 		to, err = op.assignField(target, a)
 	default:
-		to, err = op.assignColumn(a)
+		to, err = op.assignColumn(a, conditional)
 	}
-	if err == nil {
-		op.value, err = c.Term(a.Value, to)
+	if err != nil {
+		return op, err
+	}
+	op.value, err = c.Term(a.Value, to)
+	switch {
+	case err == nil || op.column.Type.Kind != types.KindMap:
+	case a.Op == cql.Add:
+		err = invalid("Value for a map addition has to be a map, but was: '%s' (%v)", a.Value, err)
+	case a.Op == cql.Subtract:
+		err = invalid("Value for a map substraction has to be a set, but was: '%s' (%v)", a.Value, err) //nolint:misspell // Cassandra's words
 	}
 	return op, err
 }
@@ -71,7 +80,7 @@ func refuse(a cql.Assignment, kind string, column *schema.Column) error {
 
 // Each assign method chooses what op does, and returns its value's receiver.
 
-func (op *operation) assignColumn(a cql.Assignment) (expr.Receiver, error) {
+func (op *operation) assignColumn(a cql.Assignment, conditional bool) (expr.Receiver, error) {
 	to, t := expr.To(op.column), op.column.Type
 	switch {
 	case a.Op == cql.Assign && t == types.Counter:
@@ -84,6 +93,12 @@ func (op *operation) assignColumn(a cql.Assignment) (expr.Receiver, error) {
 		op.apply, op.reads = increment, true
 	case t == types.Counter:
 		op.apply, op.reads = decrement, true
+	case a.Op == cql.Add && (t.Kind == types.KindTuple || t.Kind == types.KindUDT):
+		return to, refuse(a, "tuple", op.column)
+	case conditional && (function.IsNumber(t) || a.Op == cql.Add && (t == types.Text || t == types.ASCII)):
+		return to, op.chooseArithmetic(a.Op)
+	case conditional && a.Op == cql.Add && !t.IsCollection():
+		return to, invalid("Invalid operation (%[1]s = %[1]s + %[2]s) for non-numeric and non-text type %[3]s", a.Target, a.Value, to.Name)
 	case !t.IsCollection():
 		return to, refuse(a, "non counter", op.column)
 	case !t.IsMultiCell() && a.Op == cql.Prepend:
@@ -100,6 +115,18 @@ func (op *operation) assignColumn(a cql.Assignment) (expr.Receiver, error) {
 		op.apply, to.Type = removeKeys, types.SetOf(t.Elems[0])
 	}
 	return to, nil
+}
+
+// chooseArithmetic makes op add to or subtract from a value, which only a
+// conditional write may do.
+func (op *operation) chooseArithmetic(how cql.AssignOp) (err error) {
+	operator, operand := byte('+'), function.Arg{Type: op.column.Type}
+	if how == cql.Subtract {
+		operator = '-'
+	}
+	op.apply, op.reads = compute, true
+	op.arithmetic, err = function.Operator(operator, []function.Arg{operand, operand}, op.column.Type)
+	return err
 }
 
 func (op *operation) assignElement(c *expr.Compiler, target *cql.Element, a cql.Assignment) (to expr.Receiver, err error) {

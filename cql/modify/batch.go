@@ -22,9 +22,14 @@ type Plan struct {
 	// storeStamps ignores the client's default timestamp. A write that follows
 	// from a read must come after what it read, whatever clients' clocks say.
 	storeStamps bool
+
+	retimes bool // a statement is an EXPIRE or a PERSIST
+
+	// Columns is set if the answer always has the same ones.
+	Columns []session.Column
 }
 
-// Compile checks an INSERT, an UPDATE, a DELETE or a batch.
+// Compile checks a write or a batch.
 func Compile(c *expr.Compiler, written cql.Statement) (_ *Plan, err error) {
 	p, members := new(Plan), []cql.Statement{written}
 	batch, isBatch := written.(*cql.Batch)
@@ -78,6 +83,9 @@ func (p *Plan) complete() *Plan {
 		p.verdict = newVerdict(p)
 	}
 	p.storeStamps = p.verdict != nil || p.any(isCounter)
+	if p.retimes = p.any(isRetiming); p.retimes && !p.isBatch {
+		p.Columns = []session.Column{describeApplied(p.statements[0].table)}
+	}
 	return p
 }
 
@@ -98,7 +106,7 @@ func (p *Plan) checkBatch(kind cql.BatchKind) error {
 	stamped, counters := p.using.timestamp != nil, p.any(isCounter)
 	others := p.any(func(s *statement) bool { return !isCounter(s) })
 	switch {
-	case p.using.ttl != nil:
+	case p.using.mentionsDeadline():
 		return invalid("Global TTL on the BATCH statement is not supported.")
 	case stamped && p.any(isConditional):
 		return invalid("Cannot provide custom timestamp for conditional BATCH")
@@ -116,6 +124,14 @@ func (p *Plan) checkBatch(kind cql.BatchKind) error {
 		return invalid("Cannot include a counter statement in a logged batch")
 	case p.any(isConditional) && p.any(func(s *statement) bool { return s.table.ID != p.statements[0].table.ID }):
 		return invalid("Batch with conditions cannot span multiple tables")
+	}
+	if err := p.checkRetimings(); err != nil || !p.any(isConditional) {
+		return err
+	}
+	for _, s := range p.statements {
+		if err := s.checkNoIn(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -36,8 +36,13 @@ func (cs *conditions) testsOnlyStatic() bool {
 	return cs.tests(schema.Static) && !cs.tests(schema.Regular)
 }
 
-func compileConditions(c *expr.Compiler, ifExists bool, relations []cql.Relation) (conditions, error) {
+var errStampedCondition = invalid("Cannot provide custom timestamp for conditional updates")
+
+func compileConditions(c *expr.Compiler, u using, ifExists bool, relations []cql.Relation) (conditions, error) {
 	cs := conditions{ifExists: ifExists}
+	if len(relations) > 0 && u.timestamp != nil {
+		return cs, errStampedCondition
+	}
 	for _, written := range relations {
 		compiled, err := compileComparison(c, written)
 		if err != nil {
@@ -94,8 +99,11 @@ func (cmp *comparison) compileLeft(c *expr.Compiler, left cql.Expr) (name string
 }
 
 func collectionName(t *types.Type) string {
-	if t.Kind == types.KindList {
+	switch t.Kind {
+	case types.KindList:
 		return "list"
+	case types.KindSet:
+		return "set"
 	}
 	return "map"
 }
@@ -118,8 +126,12 @@ func (cmp *comparison) holds(env *expr.Env) (bool, error) {
 		if operand == nil && (searches || cmp.orders()) {
 			return false, invalid(`Invalid comparison with null for operator "%s"`, cmp.op)
 		}
-		if t.IsMultiCell() && !searches && !cmp.orders() && hasNoCells(t, operand) {
+		switch {
+		case !t.IsMultiCell() || searches || !hasNoCells(t, operand):
+		case !cmp.orders():
 			operands[i] = nil
+		case t.IsCollection():
+			return false, invalid(`Invalid comparison with an empty %s for operator "%s"`, collectionName(t), cmp.op)
 		}
 	}
 	value, err := cmp.left.Eval(env)

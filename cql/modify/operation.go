@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/function"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
 )
@@ -13,12 +14,15 @@ import (
 type operation struct {
 	column *schema.Column
 
-	// value is nil in a DELETE. If it is unset, the operation does nothing.
+	// value is nil in a DELETE. If it is unset, the operation only checks its key.
 	value expr.Expr
 
 	// key or field picks the part of the column that changes.
 	key   expr.Expr
 	field int
+
+	// arithmetic, if it is not nil, combines the column's value with op's.
+	arithmetic *function.Function
 
 	// apply makes the change to the row that the runner's writer has begun. If
 	// reads is set, the runner's env has that row as it was.
@@ -31,10 +35,12 @@ func (r *Runner) applyAll(operations []operation) (err error) {
 	for i := range operations {
 		op, value := &operations[i], []byte(nil)
 		if op.value != nil {
-			if r.env.IsUnset(op.value) {
+			if !r.env.IsUnset(op.value) {
+				value, err = op.value.Eval(r.env)
+			} else if op.key == nil {
 				continue
 			}
-			if value, err = op.value.Eval(r.env); err != nil {
+			if err != nil {
 				return err
 			}
 		}
@@ -47,6 +53,22 @@ func (r *Runner) applyAll(operations []operation) (err error) {
 
 func set(r *Runner, op *operation, value []byte) error { return r.writer.Set(op.column, value) }
 func add(r *Runner, op *operation, value []byte) error { return r.writer.Add(op.column, value) }
+
+// compute leaves a null column as it is.
+func compute(r *Runner, op *operation, value []byte) error {
+	if value == nil {
+		return invalid("Invalid null value to add to or subtract from column %s", op.column.Name)
+	}
+	current, err := r.cursor.Row.Value(op.column)
+	if current == nil {
+		return err
+	}
+	result, err := op.arithmetic.Call(function.Env{}, [][]byte{current, value})
+	if err != nil {
+		return err
+	}
+	return r.writer.Set(op.column, result)
+}
 
 func deleteColumn(r *Runner, op *operation, _ []byte) error {
 	r.writer.Delete(op.column)
@@ -102,7 +124,7 @@ func setKey(r *Runner, op *operation, value []byte) error {
 		what = "set element"
 	}
 	key, err := op.evalKey(r.env, what)
-	if err == nil {
+	if err == nil && !r.env.IsUnset(op.value) {
 		r.writer.SetKey(op.column, key, value)
 	}
 	return err
@@ -122,10 +144,10 @@ func setIndex(r *Runner, op *operation, value []byte) error {
 		return invalid("Attempted to set an element on a list which is null")
 	case index < 0 || index >= int64(len(elements)):
 		return invalid("List index %d out of bound, list has size %d", index, len(elements))
-	default:
+	case !r.env.IsUnset(op.value):
 		r.writer.SetPath(op.column, elements[index].Path, value)
-		return nil
 	}
+	return nil
 }
 
 func increment(r *Runner, op *operation, value []byte) error {

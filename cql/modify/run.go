@@ -19,6 +19,8 @@ type Runner struct {
 	env   *expr.Env
 	write *engine.Write
 
+	maxWriteSize int64
+
 	// tables and selections have an entry for each statement.
 	tables     []*engine.Table
 	selections []where.Selection
@@ -26,6 +28,7 @@ type Runner struct {
 
 	writer   rows.Writer
 	cursor   rows.Cursor
+	retimer  retimer
 	counters map[counterID]counterTotal
 	key      cell.Key
 }
@@ -42,7 +45,8 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	}
 	defer r.write.Close()
 	env.SetNow(r.write.Now)
-	r.writer.Open(r.write, store.MaxWriteSize())
+	r.maxWriteSize = store.MaxWriteSize()
+	r.writer.Open(r.write, r.maxWriteSize)
 
 	applied := true
 	if p.verdict != nil {
@@ -58,8 +62,14 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	if err != nil {
 		return none, err
 	}
+	if p.Columns != nil {
+		res.Columns = p.Columns
+		res.Append(appliedValues[r.retimer.applied])
+	}
 	return r.write.Submit()
 }
+
+var appliedValues = map[bool][]byte{false: {0}, true: {1}}
 
 // enter gives the expressions of the i-th statement their inputs.
 func (r *Runner) enter(i int) {
@@ -93,6 +103,9 @@ func (r *Runner) bind(store *engine.Store) error {
 		}
 		r.tables, r.partitions = append(r.tables, table), append(r.partitions, r.selections[i].Partitions...)
 	}
+	if r.plan.retimes && count > 1 {
+		return r.checkRetimedAlone()
+	}
 	return nil
 }
 
@@ -102,11 +115,12 @@ func (r *Runner) applyStatements(timestamp int64) error {
 		return err
 	}
 	for i, s := range r.plan.statements {
-		r.enter(i)
-		if err := r.stamp(s, timestamp); err != nil {
-			return err
+		if r.enter(i); s.retiming != nil {
+			err = r.retime(s, r.tables[i], &r.selections[i])
+		} else if err = r.stamp(s, timestamp); err == nil {
+			err = r.applyStatement(s, r.tables[i], &r.selections[i])
 		}
-		if err := r.applyStatement(s, r.tables[i], &r.selections[i]); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -119,7 +133,7 @@ func (r *Runner) stamp(s *statement, timestamp int64) (err error) {
 	if stamp.Timestamp, err = s.using.timestampOr(r.env, timestamp); err != nil {
 		return err
 	}
-	if stamp.Expiry, err = s.using.expiry(r.env, s.table); err != nil {
+	if r.writer.Deadline, err = s.using.deadline(r.env, s.table.Options.DefaultTTL); err != nil {
 		return err
 	}
 	return checkTimestamp(stamp.Timestamp)
@@ -133,6 +147,16 @@ func (r *Runner) applyStatement(s *statement, table *engine.Table, selection *wh
 		}
 		defer reader.Close()
 		r.cursor.Open(s.reads, reader)
+	}
+	if s.using.keepTTL {
+		// The cursor's row is borrowed from its reader, so this needs another.
+		reader, err := table.Read(r.ctx, r.write.Now)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		r.writer.Keep(reader)
+		defer r.writer.Keep(nil)
 	}
 	apply := (*Runner).changeRows
 	if s.deletesRows {

@@ -1,9 +1,10 @@
-// Package modify plans and runs INSERT, UPDATE, DELETE and batches of them.
+// Package modify plans and runs INSERT, UPDATE, DELETE, EXPIRE, PERSIST and batches.
 //
 // A [Plan] is immutable. A [Runner] holds the memory that running one needs,
 // and belongs to one goroutine at a time. A run locks every partition that it
 // touches, reads what conditions, lists and counters depend on, and commits one
-// atomic write. So it is linearizable, and if it fails it has changed nothing.
+// atomic write. So it is linearizable, and if it fails it has changed nothing. The
+// exception is an EXPIRE or a PERSIST too large for one write: see partShare.
 package modify
 
 import (
@@ -18,7 +19,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql/where"
 )
 
-// statement is a checked INSERT, UPDATE or DELETE.
+// statement is a checked INSERT, UPDATE, DELETE, EXPIRE or PERSIST.
 type statement struct {
 	table *schema.Table
 	where *where.Clause
@@ -29,9 +30,12 @@ type statement struct {
 	static, regular []operation
 
 	marksRow    bool // an INSERT of a regular row
+	isDelete    bool
 	deletesRows bool // a DELETE that names no columns
 
 	conditions
+
+	retiming *retiming // nil unless it is an EXPIRE or a PERSIST
 
 	// reads is nil unless an operation depends on the row's present value.
 	reads *rows.Projection
@@ -46,11 +50,15 @@ func compileStatement(c *expr.Compiler, written cql.Statement) (*statement, erro
 		return s, s.compileUpdate(c, written)
 	case *cql.Delete:
 		return s, s.compileDelete(c, written)
+	case *cql.Expire:
+		return s, s.compileExpire(c, written)
+	case *cql.Persist:
+		return s, s.compilePersist(c, written)
 	}
 	return nil, errNotInBatch
 }
 
-// begin compiles what all three statements have.
+// begin compiles what all the statements have.
 func (s *statement) begin(c *expr.Compiler, table cql.Name, u cql.Using) (err error) {
 	if err := c.From(table); err != nil {
 		return err
@@ -66,14 +74,16 @@ func (s *statement) begin(c *expr.Compiler, table cql.Name, u cql.Using) (err er
 // finish applies the rules that span clauses, and orders the operations.
 func (s *statement) finish() error {
 	switch isCounter := s.table.IsCounter(); {
-	case s.conditional() && s.using.timestamp != nil:
-		return invalid("Cannot provide custom timestamp for conditional updates")
 	case isCounter && s.conditional():
 		return invalid("Conditional updates are not supported on counter tables")
+	case s.conditional() && s.using.timestamp != nil:
+		return errStampedCondition
 	case isCounter && s.using.timestamp != nil:
 		return invalid("Cannot provide custom timestamp for counter updates")
-	case isCounter && s.using.ttl != nil:
+	case isCounter && s.using.mentionsDeadline():
 		return invalid("Cannot provide custom TTL for counter updates")
+	case s.using.jitter != nil && !s.using.givesDeadline() && s.table.Options.DefaultTTL == 0:
+		return invalid("JITTER needs a deadline to add to: a TTL, an EXPIRY or the table's default_time_to_live")
 	}
 	var read []*schema.Column
 	for _, operations := range [][]operation{s.static, s.regular} {
@@ -96,6 +106,10 @@ func (s *statement) add(op operation) {
 	} else {
 		s.regular = append(s.regular, op)
 	}
+}
+
+func (s *statement) changes(column *schema.Column) bool {
+	return slices.ContainsFunc(slices.Concat(s.static, s.regular), func(op operation) bool { return op.column == column })
 }
 
 // onlyStatic reports whether s changes and tests static columns alone.
@@ -157,20 +171,23 @@ func (s *statement) compileUpdate(c *expr.Compiler, update *cql.Update) (err err
 	if err := s.begin(c, update.Table, update.Using); err != nil {
 		return err
 	}
-	if s.conditions, err = compileConditions(c, update.IfExists, update.If); err != nil {
+	if s.conditions, err = compileConditions(c, s.using, update.IfExists, update.If); err != nil {
 		return err
 	}
 	if err := checkCompatible(update.Assignments); err != nil {
 		return err
 	}
 	for _, assignment := range update.Assignments {
-		op, err := compileAssignment(c, assignment)
+		op, err := compileAssignment(c, assignment, s.conditional())
 		if err != nil {
 			return err
 		}
+		if op.arithmetic != nil && s.changes(op.column) {
+			return invalid("Column %s is set twice: add the amounts up in one assignment", op.column.Name)
+		}
 		s.add(op)
 	}
-	if err := s.compileWhere(c, update.Where, "UPDATE", "updates"); err != nil {
+	if err := s.compileWhere(c, update.Where, "UPDATE"); err != nil {
 		return err
 	}
 	return s.finish()
@@ -180,7 +197,7 @@ func (s *statement) compileDelete(c *expr.Compiler, del *cql.Delete) (err error)
 	if err := s.begin(c, del.Table, del.Using); err != nil {
 		return err
 	}
-	if s.conditions, err = compileConditions(c, del.IfExists, del.If); err != nil {
+	if s.conditions, err = compileConditions(c, s.using, del.IfExists, del.If); err != nil {
 		return err
 	}
 	for _, target := range del.Targets {
@@ -190,8 +207,8 @@ func (s *statement) compileDelete(c *expr.Compiler, del *cql.Delete) (err error)
 		}
 		s.add(op)
 	}
-	s.deletesRows = del.Targets == nil
-	if err := s.compileWhere(c, del.Where, "DELETE", "deletions"); err != nil {
+	s.isDelete, s.deletesRows = true, del.Targets == nil
+	if err := s.compileWhere(c, del.Where, "DELETE"); err != nil {
 		return err
 	}
 	switch {
@@ -208,11 +225,21 @@ func (s *statement) compileDelete(c *expr.Compiler, del *cql.Delete) (err error)
 	return s.finish()
 }
 
-func (s *statement) compileWhere(c *expr.Compiler, relations []cql.Relation, verb, nouns string) (err error) {
+func (s *statement) compileWhere(c *expr.Compiler, relations []cql.Relation, verb string) (err error) {
 	s.where, err = where.ForWrite(c, relations, where.Write{Verb: verb, OnlyStatic: s.onlyStatic()})
-	switch {
-	case err != nil || !s.conditional():
+	if err != nil || !s.conditional() {
 		return err
+	}
+	return s.checkNoIn()
+}
+
+// checkNoIn refuses IN in a write that depends on a condition, its own or its batch's.
+func (s *statement) checkNoIn() error {
+	nouns := "updates"
+	if s.isDelete {
+		nouns = "deletions"
+	}
+	switch {
 	case s.where.HasIn(schema.PartitionKey):
 		return invalid("IN on the partition key is not supported with conditional %s", nouns)
 	case s.where.HasIn(schema.Clustering):

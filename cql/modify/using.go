@@ -2,28 +2,52 @@ package modify
 
 import (
 	"math"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/expr"
+	"github.com/mayfly-db/mayfly/cql/rows"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
 )
 
 // using is a USING clause. A part that is absent is nil.
-type using struct{ ttl, timestamp expr.Expr }
+type using struct {
+	timestamp, expiry expr.Expr
+	ttl, jitter       *expr.Lifespan
+	keepTTL           bool
+
+	// spelledDate says that expiry is text, which nobody can have meant as seconds.
+	spelledDate bool
+}
 
 func compileUsing(c *expr.Compiler, written cql.Using) (u using, err error) {
-	period, _ := written.TTL.(*cql.Constant)
-	if written.KeepTTL || written.Expiry != nil || written.Jitter != nil || period != nil && period.Kind == types.DurationLiteral {
-		return u, invalid("USING EXPIRY, JITTER, TTL KEEP and a TTL with a unit are not supported by Mayfly")
+	switch {
+	case written.Expiry != nil && (written.TTL != nil || written.KeepTTL):
+		return u, invalid("USING takes a TTL or an EXPIRY, not both")
+	case written.Jitter != nil && written.KeepTTL:
+		return u, invalid("JITTER cannot be added to TTL KEEP, which leaves deadlines as they are")
 	}
+	literal, isLiteral := written.Expiry.(*cql.Constant)
+	u.keepTTL, u.spelledDate = written.KeepTTL, isLiteral && literal.Kind == types.StringLiteral
 	if u.timestamp, err = c.Term(written.Timestamp, expr.Receiver{Name: "[timestamp]", Type: types.BigInt}); err != nil {
 		return u, err
 	}
-	u.ttl, err = c.Term(written.TTL, expr.Receiver{Name: "[ttl]", Type: types.Int})
+	if u.expiry, err = c.Term(written.Expiry, expr.Receiver{Name: "[expiry]", Type: types.Timestamp}); err != nil {
+		return u, err
+	}
+	if u.ttl, err = c.Lifespan(written.TTL, "[ttl]"); err != nil {
+		return u, err
+	}
+	u.jitter, err = c.Lifespan(written.Jitter, "[jitter]")
 	return u, err
 }
+
+// mentionsDeadline reports whether the clause has more than a timestamp.
+func (u *using) mentionsDeadline() bool { return u.givesDeadline() || u.jitter != nil || u.keepTTL }
+
+func (u *using) givesDeadline() bool { return u.ttl != nil || u.expiry != nil }
 
 // timestampOr returns the timestamp that the clause gives, or else fallback.
 func (u *using) timestampOr(env *expr.Env, fallback int64) (int64, error) {
@@ -50,24 +74,64 @@ func checkTimestamp(timestamp int64) error {
 	return nil
 }
 
-// expiry returns when cells written to a table now will expire. A TTL of zero
-// or null overrides the table's default; an unset one does not.
-func (u *using) expiry(env *expr.Env, table *schema.Table) (cell.Instant, error) {
-	seconds := int64(table.Options.DefaultTTL)
-	if u.ttl != nil && !env.IsUnset(u.ttl) {
-		value, err := u.ttl.Eval(env)
-		if err != nil {
-			return 0, err
+// deadline returns when cells written now will expire. A TTL of zero, and a null
+// TTL or EXPIRY, override the default TTL, in seconds; unset ones do not.
+func (u *using) deadline(env *expr.Env, defaultTTL int32) (d rows.Deadline, err error) {
+	ttl := int64(defaultTTL) * millisPerSecond
+	if u.ttl != nil && !env.IsUnset(u.ttl.Expr) {
+		if ttl, err = evalLifespan(env, u.ttl, "TTL", "ttl"); err != nil {
+			return d, err
 		}
-		seconds = types.Int64(value)
 	}
+	if d.At = cell.Never; ttl > 0 {
+		d.At = env.Now() + cell.Instant(ttl)
+	}
+	if u.expiry != nil && !env.IsUnset(u.expiry) {
+		if d.At, err = u.evalExpiry(env); err != nil {
+			return d, err
+		}
+	}
+	if u.jitter != nil && !env.IsUnset(u.jitter.Expr) {
+		jitter, err := evalLifespan(env, u.jitter, "JITTER", "jitter")
+		return rows.Deadline{At: d.At, Jitter: cell.Instant(jitter), Seed: env.Now()}, err
+	}
+	return d, nil
+}
+
+const (
+	millisPerSecond = 1000
+	maxTTLMillis    = schema.MaxTTL * millisPerSecond
+)
+
+// evalLifespan returns milliseconds. Cassandra's two refusals spell the name differently.
+func evalLifespan(env *expr.Env, l *expr.Lifespan, upper, lower string) (int64, error) {
+	millis, err := l.Millis(env)
 	switch {
-	case seconds == 0:
-		return cell.Never, nil
-	case seconds < 0:
-		return 0, invalid("A TTL must be greater or equal to 0, but was %d", seconds)
-	case seconds > schema.MaxTTL:
-		return 0, invalid("ttl is too large. requested (%d) maximum (%d)", seconds, schema.MaxTTL)
+	case err != nil:
+		return 0, err
+	case millis < 0:
+		return 0, invalid("A %s must be greater or equal to 0, but was %d", upper, millis/millisPerSecond)
+	case millis > maxTTLMillis:
+		return 0, invalid("%s is too large. requested (%d) maximum (%d)", lower, (millis+millisPerSecond-1)/millisPerSecond, schema.MaxTTL)
 	}
-	return env.Now() + cell.Instant(seconds*1000), nil
+	return millis, nil
+}
+
+// Read as milliseconds, any present-day count of seconds falls before this.
+var earliestNumber = cell.InstantOf(time.Date(1973, time.January, 1, 0, 0, 0, 0, time.UTC))
+
+func (u *using) evalExpiry(env *expr.Env) (cell.Instant, error) {
+	value, err := u.expiry.Eval(env)
+	switch at := cell.Instant(types.Int64(value)); {
+	case err != nil || value == nil:
+		return cell.Never, err
+	case len(value) == 0:
+		return 0, invalid("Invalid EXPIRY value: it is empty")
+	case at < earliestNumber && !u.spelledDate:
+		return 0, invalid("EXPIRY %d is before 1973: an instant is in milliseconds, so multiply seconds by 1000", at)
+	case at > env.Now()+maxTTLMillis:
+		return 0, invalid("EXPIRY %s is too far away: the maximum TTL is %d seconds (20 years)", types.Timestamp.CQL(value), schema.MaxTTL)
+	default:
+		return at, nil
+	}
 }

@@ -16,6 +16,7 @@ import (
 // it is false, by what the conditions found in each row that exists.
 type verdict struct {
 	shown      []*schema.Column
+	hidden     []*schema.Column // those shown as null: Cassandra does not read them
 	columns    []session.Column
 	projection *rows.Projection
 }
@@ -37,12 +38,30 @@ func newVerdict(p *Plan) *verdict {
 	if p.any(func(s *statement) bool { return s.testsExistence() }) {
 		v.shown = table.Columns
 	}
-	v.columns = []session.Column{expr.Describe(table, "[applied]", types.Boolean)}
+	v.columns = []session.Column{describeApplied(table)}
 	for _, column := range v.shown {
 		v.columns = append(v.columns, expr.Describe(table, column.Name, column.Type))
 	}
+	v.hidden = slices.DeleteFunc(slices.Clone(v.shown), func(column *schema.Column) bool {
+		return column.IsKey() || p.any(func(s *statement) bool { return s.concerns(column) })
+	})
 	v.projection = rows.Project(table, v.shown)
 	return v
+}
+
+// concerns reports whether s compares a column, or changes any of its kind.
+func (s *statement) concerns(column *schema.Column) bool {
+	if slices.ContainsFunc(s.comparisons, func(c comparison) bool { return c.column == column }) {
+		return true
+	}
+	if column.Kind == schema.Static {
+		return s.static != nil
+	}
+	return !s.onlyStatic()
+}
+
+func describeApplied(table *schema.Table) session.Column {
+	return expr.Describe(table, "[applied]", types.Boolean)
 }
 
 // tested is a row that a statement's conditions are about.
@@ -71,17 +90,37 @@ func (r *Runner) testedRows() ([]tested, error) {
 	return all, checkConsistent(all)
 }
 
+// checkConsistent refuses two kinds of test on one row, the static row included.
 func checkConsistent(all []tested) error {
-	for i := 1; i < len(all); i++ {
-		switch a, b := all[i-1], all[i]; {
-		case !a.key.Equal(b.key) || a.ifNotExists == b.ifNotExists:
-		case a.ifExists || b.ifExists:
-			return invalid("Cannot mix IF EXISTS and IF NOT EXISTS conditions for the same row")
-		default:
-			return invalid("Cannot mix IF conditions and IF NOT EXISTS for the same row")
+	var lastStatic *tested
+	for i := range all {
+		t := &all[i]
+		if i > 0 && all[i-1].key.Equal(t.key) {
+			if err := checkSameKind(all[i-1], *t); err != nil {
+				return err
+			}
+		}
+		if t.key.IsStatic() {
+			lastStatic = t
+		} else if lastStatic != nil && t.tests(schema.Static) {
+			if err := checkSameKind(*lastStatic, *t); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func checkSameKind(a, b tested) error {
+	switch {
+	case a.ifNotExists == b.ifNotExists && a.ifExists == b.ifExists:
+		return nil
+	case a.testsExistence() && b.testsExistence():
+		return invalid("Cannot mix IF EXISTS and IF NOT EXISTS conditions for the same row")
+	case a.ifExists && a.index > b.index, b.ifExists && b.index > a.index:
+		return invalid("Cannot mix IF conditions and IF EXISTS for the same row")
+	}
+	return invalid("Cannot mix IF conditions and IF NOT EXISTS for the same row")
 }
 
 // judge tests the plan's conditions, and puts the verdict in res.
@@ -172,7 +211,7 @@ func (r *Runner) showRow(res *session.Result, onlyStatic bool) error {
 		if err != nil {
 			return err
 		}
-		if onlyStatic && column.Kind == schema.Regular {
+		if onlyStatic && column.Kind == schema.Regular || slices.Contains(r.plan.verdict.hidden, column) {
 			value = nil
 		}
 		res.Append(value)

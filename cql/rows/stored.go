@@ -15,6 +15,14 @@ func Clustering(table *schema.Table, key cell.Key, entry *cell.Row) ([][]byte, e
 	return r.clustering, err
 }
 
+// KeyValue returns the value of a key column in the regular row that a stored
+// entry belongs to.
+func KeyValue(table *schema.Table, column *schema.Column, key cell.Key, entry *cell.Row) ([]byte, error) {
+	key = entry.RowKey(key)
+	r := Row{Key: key, table: table, regular: part{key: key, spelling: entry.Spelling}}
+	return r.Value(column)
+}
+
 // ElementKey returns the member of a set, or the key of a map, that a stored
 // element is.
 func ElementKey(column *schema.Column, key cell.Key, entry *cell.Row) ([]byte, error) {

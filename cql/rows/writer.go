@@ -34,6 +34,12 @@ func (s *Stamp) Deletion(scope cell.Scope) cell.Deletion {
 type Writer struct {
 	Stamp
 
+	// Deadline gives each row its Stamp.Expiry, which is never before Stamp.Now.
+	Deadline Deadline
+
+	kept Source // see Keep
+	err  error  // of reading kept
+
 	write *engine.Write
 	table *engine.Table
 	key   cell.Key
@@ -54,11 +60,12 @@ type Writer struct {
 // Open points w at a write, which can hold so many bytes.
 func (w *Writer) Open(write *engine.Write, limit int64) {
 	w.write, w.positions, w.limit, w.keyBytes = write, 0, limit, 0
+	w.kept, w.err = nil, nil
 }
 
 // Begin starts on the static or regular row with this key, which it borrows.
 func (w *Writer) Begin(table *engine.Table, key cell.Key, spelling []byte) {
-	w.table, w.key = table, key
+	w.table, w.key, w.Expiry = table, key, max(w.Deadline.For(key), w.Now)
 	w.row.Reset()
 	w.row.Spelling = spelling
 }
@@ -74,7 +81,7 @@ func (w *Writer) End() error {
 		return fmt.Errorf("%w: the limit is %d bytes", engine.ErrTooLarge, w.limit)
 	}
 	w.write.Put(w.table, w.key, &w.row)
-	return nil
+	return w.err
 }
 
 func (w *Writer) add(c cell.Cell) {
@@ -87,7 +94,7 @@ func (w *Writer) add(c cell.Cell) {
 }
 
 // Mark writes the row marker, which keeps the row alive without other cells.
-func (w *Writer) Mark() { w.add(w.Cell(cell.Marker, []byte{})) }
+func (w *Writer) Mark() { w.add(w.cellAt(w.key, cell.Marker, []byte{})) }
 
 // DeleteRow deletes the whole row.
 func (w *Writer) DeleteRow() { w.row.Deletion = w.Deletion(cell.RowScope) }
@@ -95,12 +102,18 @@ func (w *Writer) DeleteRow() { w.row.Deletion = w.Deletion(cell.RowScope) }
 // Set replaces the whole value of a column.
 func (w *Writer) Set(column *schema.Column, value []byte) error {
 	if !column.Type.IsMultiCell() {
-		w.add(w.Cell(column.ID, value))
+		w.add(w.cellAt(w.key, column.ID, value))
 		return nil
 	}
 	// The old elements go just before the new ones come, or they would all go.
 	w.add(cell.Clear(column.ID, w.Timestamp-1, w.Now))
-	return w.Add(column, value)
+	rowExpiry := w.Expiry
+	if w.kept != nil {
+		w.keepCollection(column.ID)
+	}
+	err := w.Add(column, value)
+	w.Expiry = rowExpiry
+	return err
 }
 
 // Delete deletes the whole value of a column.
@@ -170,8 +183,13 @@ func (w *Writer) SetKey(column *schema.Column, key, value []byte) {
 
 // SetField sets a field of a user type; null deletes it.
 func (w *Writer) SetField(column *schema.Column, field int, value []byte) {
-	w.path = binary.BigEndian.AppendUint16(w.path[:0], uint16(field))
+	w.path = AppendFieldPath(w.path[:0], field)
 	w.SetPath(column, w.path, value)
+}
+
+// AppendFieldPath appends the path of a field of a user type.
+func AppendFieldPath(dst []byte, field int) []byte {
+	return binary.BigEndian.AppendUint16(dst, uint16(field))
 }
 
 // SetPath sets the list element or field at a path; null deletes it.
@@ -182,7 +200,7 @@ func (w *Writer) SetPath(column *schema.Column, path, value []byte) {
 func (w *Writer) putElement(column *schema.Column, path, value, spelling []byte) {
 	w.elementKey = append(append(w.elementKey[:0], w.key...).AppendColumn(column.ID), path...)
 	w.element = cell.Row{
-		Cells:    append(w.element.Cells[:0], w.Cell(column.ID, value)),
+		Cells:    append(w.element.Cells[:0], w.cellAt(w.elementKey, column.ID, value)),
 		PathLen:  len(path),
 		Spelling: spelling,
 	}

@@ -15,6 +15,12 @@ func (s Span) Period() (time.Duration, error) {
 	return sumPeriod(int64(s.Days), 24*time.Hour, time.Duration(s.Nanos))
 }
 
+// PeriodSpan is the inverse of [Span.Period].
+func PeriodSpan(period time.Duration) Span {
+	const day = 24 * time.Hour
+	return Span{Days: int32(period / day), Nanos: int64(period % day)}
+}
+
 // SecondsPeriod is [Span.Period] for a number of seconds.
 func SecondsPeriod(seconds int64) (time.Duration, error) { return sumPeriod(seconds, time.Second, 0) }
 

@@ -101,7 +101,7 @@ func Holds(t *types.Type, value []byte, op cql.Operator, operands [][]byte) (boo
 	return slices.ContainsFunc(operands, func(operand []byte) bool {
 		switch {
 		case value != nil && operand != nil:
-			return satisfies(op, t.Compare(value, operand))
+			return op.Accepts(t.Compare(value, operand))
 		case value == nil && operand == nil:
 			return op == cql.Equal || op == cql.In
 		}
@@ -126,21 +126,4 @@ func anyPart(t *types.Type, collection []byte, op cql.Operator, test func(*types
 		}
 	}
 	return false, err
-}
-
-// satisfies reports whether the result of a comparison meets an operator.
-func satisfies(op cql.Operator, order int) bool {
-	switch op {
-	case cql.Less:
-		return order < 0
-	case cql.LessOrEqual:
-		return order <= 0
-	case cql.Greater:
-		return order > 0
-	case cql.GreaterOrEqual:
-		return order >= 0
-	case cql.NotEqual:
-		return order != 0
-	}
-	return order == 0
 }

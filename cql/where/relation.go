@@ -177,9 +177,9 @@ func checkTogether(earlier, r *relation, allowFiltering bool) error {
 	if earlier.token != r.token {
 		return nil
 	}
-	shared := slices.IndexFunc(r.columns, func(column *schema.Column) bool { return slices.Contains(earlier.columns, column) })
-	if shared >= 0 {
-		return checkSameColumn(earlier, r, r.columns[shared].Name)
+	shared := slices.DeleteFunc(slices.Clone(r.columns), func(column *schema.Column) bool { return !slices.Contains(earlier.columns, column) })
+	if len(shared) > 0 {
+		return checkSameColumn(earlier, r, joinNames(shared, " ,")) // sic
 	}
 	if allowFiltering || r.isIndexed() || !r.on(schema.Clustering) || !earlier.on(schema.Clustering) {
 		return nil
@@ -304,7 +304,7 @@ func (r *relation) holdsForTuple(env *expr.Env, values [][]byte) (bool, error) {
 			}
 			order = r.columns[i].Type.Compare(value, tuple[i])
 		}
-		if satisfies(r.op, order) {
+		if r.op.Accepts(order) {
 			return true, nil
 		}
 	}
