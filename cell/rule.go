@@ -117,6 +117,9 @@ func (p *Policy) Lifetime(r *Row) Lifetime {
 	return l
 }
 
+// Keep makes Hold no later than an instant.
+func (p *Policy) Keep(from Instant) { p.Hold = p.Horizon(from) }
+
 // Horizon returns the time by which flushes and compactions judge what is dead.
 func (p *Policy) Horizon(now Instant) Instant {
 	if p.Hold == 0 {

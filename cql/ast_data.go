@@ -59,6 +59,23 @@ const (
 	IsNotNull      Operator = "IS NOT NULL"
 )
 
+// Accepts reports whether the result of a comparison meets op.
+func (op Operator) Accepts(order int) bool {
+	switch op {
+	case Less:
+		return order < 0
+	case LessOrEqual:
+		return order <= 0
+	case Greater:
+		return order > 0
+	case GreaterOrEqual:
+		return order >= 0
+	case NotEqual:
+		return order != 0
+	}
+	return order == 0
+}
+
 // Relation is one comparison of a WHERE or IF clause.
 type Relation struct {
 	// Left is a Column or an Element of one. In WHERE it may also be a Tuple
@@ -76,7 +93,7 @@ type Relation struct {
 // Using is a USING clause.
 type Using struct {
 	// TTL and Jitter are periods: a duration Constant, an integer Constant of
-	// seconds, or a Marker.
+	// seconds, a Marker, or a Hint such as `(duration) ?`.
 	TTL, Jitter Expr
 	Timestamp   Expr // an integer Constant or a Marker
 	Expiry      Expr // a term
@@ -155,7 +172,7 @@ type Batch struct {
 	statement
 	Kind       BatchKind
 	Using      Using
-	Statements []Statement // each an Insert, an Update or a Delete
+	Statements []Statement // each an Insert, an Update, a Delete, an Expire or a Persist
 }
 
 // Use is USE.

@@ -241,7 +241,7 @@ func (b *builder) batch(c *g.BatchContext) Statement {
 	}
 	for _, child := range c.GetChildren() {
 		switch child.(type) {
-		case *g.InsertRowContext, *g.UpdateRowsContext, *g.DeleteRowsContext:
+		case *g.InsertRowContext, *g.UpdateRowsContext, *g.DeleteRowsContext, *g.ExpireContext, *g.PersistContext:
 			s.Statements = append(s.Statements, b.statement(child))
 		}
 	}

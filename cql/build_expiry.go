@@ -40,5 +40,8 @@ func (b *builder) period(c g.IPeriodContext) Expr {
 	if c == nil {
 		return nil
 	}
+	if hint := c.Hint(); hint != nil {
+		return b.hint(hint)
+	}
 	return b.constantOrMarker(c.GetStart(), c.Marker())
 }

@@ -104,10 +104,7 @@ func (b *builder) atom(atom g.IAtomContext) Expr {
 		defer b.enterOverloaded()()
 		return &Cast{b.expr(c.Expr()), b.dataType(c.DataType())}
 	case *g.HintContext:
-		if c.Atom() == nil {
-			return &Hint{b.dataType(c.DataType()), negated(b.constant(c.GetNonFinite()))}
-		}
-		return &Hint{b.dataType(c.DataType()), b.atom(c.Atom())}
+		return b.hint(c)
 	case *g.TupleContext:
 		return &Tuple{b.exprs(c.Exprs())}
 	case *g.SequenceContext:
@@ -116,6 +113,13 @@ func (b *builder) atom(atom g.IAtomContext) Expr {
 		return b.braces(c)
 	}
 	return &Null{}
+}
+
+func (b *builder) hint(c g.IHintContext) Expr {
+	if c.Atom() == nil {
+		return &Hint{b.dataType(c.DataType()), negated(b.constant(c.GetNonFinite()))}
+	}
+	return &Hint{b.dataType(c.DataType()), b.atom(c.Atom())}
 }
 
 func (b *builder) constant(source antlr.Token) *Constant {

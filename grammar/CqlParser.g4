@@ -83,7 +83,7 @@ deleteRows
 
 batch
     : BEGIN (UNLOGGED | COUNTER)? BATCH using?
-      ((insertRow | updateRows | deleteRows) ';'?)*
+      ((insertRow | updateRows | deleteRows | expire | persist) ';'?)*
       APPLY BATCH
     ;
 
@@ -239,7 +239,7 @@ changeExpiry
     | (DROP | PAUSE | RESUME) EXPIRY ifExists? qualifiedName
     ;
 
-period : DURATION | INTEGER | marker;
+period : DURATION | INTEGER | marker | hint;
 
 advanceClock  : ADVANCE CLOCK period;
 callProcedure : CALL name '(' (argument (',' argument)*)? ')';

@@ -125,6 +125,10 @@ func (g *Guard) addSchemaChange(stmt cql.Statement) bool {
 		g.need(schema.Alter, g.tablesBeside(s.Type))
 	case *cql.DropType:
 		g.need(schema.Drop, g.tablesBeside(s.Type))
+	case *cql.CreateExpiry:
+		g.addRuleTable(s.Table)
+	case *cql.ChangeExpiry:
+		g.addRuleChange(s.Rule)
 	case *cql.CreateIndex:
 		g.need(schema.Alter, g.table(s.Table))
 	case *cql.DropIndex:
@@ -140,6 +144,21 @@ func (g *Guard) addDropIndex(name cql.Name) {
 	if keyspace := g.catalog.FindKeyspace(g.table(name).Keyspace); keyspace != nil {
 		if table, _ := keyspace.Index(name.Name); table != nil {
 			g.need(schema.Alter, g.table(cql.Name{Keyspace: table.Keyspace, Name: table.Name}))
+		}
+	}
+}
+
+// addRuleTable also asks MODIFY, since an expiry rule removes rows.
+func (g *Guard) addRuleTable(table cql.Name) {
+	g.need(schema.Alter, g.table(table))
+	g.need(schema.Modify, g.table(table))
+}
+
+// addRuleChange asks nothing if there is no such rule: the schema is public.
+func (g *Guard) addRuleChange(name cql.Name) {
+	if keyspace := g.catalog.FindKeyspace(cmp.Or(name.Keyspace, g.keyspace)); keyspace != nil {
+		if table, _ := keyspace.Rule(name.Name); table != nil {
+			g.addRuleTable(cql.Name{Keyspace: table.Keyspace, Name: table.Name})
 		}
 	}
 }

@@ -196,6 +196,9 @@ func (c *change) dropColumns(old *schema.Table, d *schema.Definition, s *cql.Alt
 			if err := checkNoIndex(old, name, "Cannot drop"); err != nil {
 				return err
 			}
+			if err := checkNoRule(old, column); err != nil {
+				return err
+			}
 			gone[name] = true
 			record := schema.Column{Name: name, Kind: column.Kind, ID: column.ID, Type: withoutUserTypes(column.Type)}
 			d.Dropped = append(d.Dropped, schema.DroppedColumn{Column: record, Timestamp: timestamp})

@@ -84,12 +84,15 @@ type describer struct {
 }
 
 func (d *describer) describe() error {
+	if d.statement.Subject == cql.DescribeExpiries && d.namesExpiries() {
+		d.statement = &cql.Describe{Name: cql.Name{Name: expiries}, WithInternals: d.statement.WithInternals}
+	}
 	name := d.statement.Name
 	switch d.statement.Subject {
 	case cql.DescribeSchema, cql.DescribeFullSchema, cql.DescribeKeyspaces:
 		d.everyKeyspace()
 		return nil
-	case cql.DescribeTables, cql.DescribeTypes, cql.DescribeFunctions, cql.DescribeAggregates:
+	case cql.DescribeTables, cql.DescribeTypes, cql.DescribeFunctions, cql.DescribeAggregates, cql.DescribeExpiries:
 		return d.list()
 	case cql.DescribeKeyspace, cql.DescribeOnlyKeyspace:
 		return d.keyspace(name.Name)
@@ -158,6 +161,8 @@ func (d *describer) list() error {
 			d.addTables(keyspace, keyspace.Tables()...)
 		case cql.DescribeTypes:
 			d.addTypes(keyspace.Types()...)
+		case cql.DescribeExpiries:
+			d.addRules(keyspace.Tables()...)
 		}
 	}
 	return nil
@@ -169,6 +174,7 @@ var notFound = map[cql.Subject]string{
 	cql.DescribeTable:     "Table '%s' not found in keyspace '%s'%s",
 	cql.DescribeType:      "User defined type '%s' not found in '%s'%s",
 	cql.DescribeIndex:     "Table for existing index '%s' not found in '%s'%s",
+	cql.DescribeExpiry:    "Expiry rule '%s' not found in '%s'%s",
 	cql.DescribeView:      "Materialized view '%s' not found in '%s'%s",
 	cql.DescribeFunction:  "User defined function '%s' not found in '%s'%s",
 	cql.DescribeAggregate: "User defined aggregate '%s' not found in '%s'%s",
@@ -196,6 +202,12 @@ func (d *describer) member(keyspace *schema.Keyspace, name string) error {
 			return nil
 		}
 		hint = keyspace.SuggestType(name)
+	case cql.DescribeExpiry:
+		if table, rule := keyspace.Rule(name); rule != nil {
+			d.addRule(table, rule)
+			return nil
+		}
+		hint = keyspace.SuggestRule(name)
 	}
 	return cqlerr.Invalid.Errorf(notFound[d.statement.Subject], name, keyspace.Name, hint)
 }
@@ -226,11 +238,13 @@ func (d *describer) addTables(keyspace *schema.Keyspace, tables ...*schema.Table
 			}
 			return tableCQL(table, d.statement.WithInternals)
 		})
-		for i := range table.Indexes {
-			if !isListing(d.statement.Subject) {
-				d.addIndex(table, &table.Indexes[i])
-			}
+		if isListing(d.statement.Subject) {
+			continue
 		}
+		for i := range table.Indexes {
+			d.addIndex(table, &table.Indexes[i])
+		}
+		d.addRules(table)
 	}
 }
 

@@ -147,8 +147,7 @@ func optionCQL(field any) string {
 	case *float64:
 		return formatDouble(*field)
 	case *time.Duration:
-		const day = 24 * time.Hour
-		return types.QuoteString(types.Span{Days: int32(*field / day), Nanos: int64(*field % day)}.String())
+		return types.QuoteString(types.PeriodSpan(*field).String())
 	case *map[string]string:
 		return "{" + strings.Join(entries(*field, types.QuoteString), ", ") + "}"
 	case *map[string][]byte:

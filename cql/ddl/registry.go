@@ -12,6 +12,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/expiry"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
@@ -21,6 +22,8 @@ import (
 type Registry struct {
 	store   *engine.Store
 	current atomic.Pointer[schema.Catalog]
+
+	wakeMender func()
 
 	changing sync.Mutex // held from reading current until its successor is in place
 }
@@ -42,6 +45,7 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 	}
 	r := &Registry{store: store}
 	r.current.Store(catalog.With(builtin...))
+	r.wakeMender = store.KeepRules(tableSpecs(catalog), r.rulesApplied)
 	if err := r.openIndexes(context.Background()); err != nil {
 		return nil, err
 	}
@@ -64,6 +68,9 @@ func (r *Registry) Catalog() *schema.Catalog { return r.current.Load() }
 
 // Execute runs a statement that [Handles] accepts, for a role that may run it.
 func (r *Registry) Execute(ctx context.Context, stmt cql.Statement, keyspace, role string) (outcome Outcome, err error) {
+	if err := r.awaitRules(ctx, stmt, keyspace); err != nil {
+		return outcome, err
+	}
 	err = r.update(ctx, func(old *schema.Catalog) (next *schema.Catalog, err error) {
 		next, outcome, err = Apply(old, stmt, Env{
 			Keyspace:    keyspace,
@@ -127,10 +134,12 @@ func tableSpec(table *schema.Table) engine.TableSpec {
 		policy.Dropped = append(policy.Dropped, column.ID)
 	}
 	slices.Sort(policy.Dropped)
+	rules := expiry.Configure(table, &policy)
 	return engine.TableSpec{
 		ID:           engine.TableID(table.StorageID),
 		Name:         table.Keyspace + "." + table.Name,
 		Policy:       policy,
+		Rules:        rules,
 		Compaction:   table.Options.Compaction,
 		Uncompressed: !table.Options.Compressed(),
 		PurgeWithin:  table.Options.PurgeWithin,

@@ -6,11 +6,14 @@ import (
 	"encoding/binary"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/admin"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/ddl"
 	"github.com/mayfly-db/mayfly/cql/expr"
 	"github.com/mayfly-db/mayfly/cql/query"
+	"github.com/mayfly-db/mayfly/cql/rules"
+	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
 
@@ -40,6 +43,22 @@ func (p *plan) truncate(ctx context.Context, e *execution, s *cql.Truncate) erro
 func (p *plan) changeSchema(ctx context.Context, e *execution, s cql.Statement) error {
 	outcome, err := e.registry.Execute(ctx, s, p.keyspace, e.req.Role)
 	e.res.SchemaChange, e.res.Warnings = outcome.Change, outcome.Warnings
+	return err
+}
+
+func (p *plan) compileRuleChange(c *expr.Compiler, s cql.Statement) error {
+	change, err := rules.Compile(c, s, p.keyspace)
+	p.run = func(ctx context.Context, e *execution) error {
+		outcome, err := e.registry.ChangeRule(ctx, func(catalog *schema.Catalog) (ddl.RuleChange, error) {
+			// Permissions are on the rule's table, and its name may have moved since.
+			if err := access.NewGuard(catalog, s, p.keyspace).Check(e.req.Role); err != nil {
+				return ddl.RuleChange{}, err
+			}
+			return change.Decide(catalog, &e.env)
+		})
+		e.res.SchemaChange = outcome.Change
+		return err
+	}
 	return err
 }
 

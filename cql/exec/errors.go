@@ -7,6 +7,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/internal/clock"
 	"github.com/mayfly-db/mayfly/internal/engine"
+	"github.com/mayfly-db/mayfly/internal/ruled"
 )
 
 // classified is an error from below CQL that has been given a class. Both the
@@ -20,7 +21,7 @@ func (e *classified) Error() string   { return e.class.Message }
 func (e *classified) Unwrap() []error { return []error{e.class, e.cause} }
 
 // requestFaults are the errors of lower layers that the request is to blame for.
-var requestFaults = []error{engine.ErrDropped, engine.ErrTooLarge, clock.ErrRealTime, clock.ErrRange}
+var requestFaults = []error{engine.ErrDropped, engine.ErrTooLarge, ruled.ErrLastTimestamp, clock.ErrRealTime, clock.ErrRange}
 
 // classify gives an error one of Cassandra's classes, if it has none. That of
 // a context stays as it is, for its owner to recognize.

@@ -51,6 +51,8 @@ func (p *plan) compile(c *expr.Compiler, statement cql.Statement) error {
 		return p.compileSelect(c, s)
 	case *cql.Insert, *cql.Update, *cql.Delete, *cql.Expire, *cql.Persist, *cql.Batch:
 		return p.compileWrite(c, s)
+	case *cql.CreateExpiry, *cql.ChangeExpiry:
+		return p.compileRuleChange(c, s)
 	case *cql.AdvanceClock:
 		return p.compileAdvanceClock(c, s)
 	case *cql.CallProcedure:

@@ -25,7 +25,7 @@ func Build(ctx context.Context, store *engine.Store, table *schema.Table, defini
 		mend: func(w *writer, _, key cell.Key, row *cell.Row) error {
 			err := x.derive(&e, key, row)
 			if e.exists() {
-				w.set(x.entries, e.key, e.place, e.expiry)
+				w.set(x.entries, &e)
 			}
 			return err
 		},

@@ -72,6 +72,9 @@ type entry struct {
 	key    cell.Key // empty if there is none
 	expiry cell.Instant
 
+	// generation is that of the base entry, so that rules end the two together.
+	generation cell.Generation
+
 	// place is the stored value: where the base key starts in key, and where
 	// the part of it that is a row's key ends.
 	place []byte
@@ -89,6 +92,8 @@ func (x *Index) derive(e *entry, key cell.Key, row *cell.Row) (err error) {
 	}
 	var path, value []byte
 	e.expiry = row.Lifetime().LiveUntil
+	anchors := append(e.generation.Anchors[:0], row.Generation.Anchors...)
+	e.generation, e.generation.Anchors = row.Generation, anchors
 	switch {
 	case x.column.IsKey():
 		value, err = x.keyValue(e, key)

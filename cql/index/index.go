@@ -22,6 +22,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -122,7 +123,7 @@ func (x *Index) Fold(value []byte) []byte {
 // grace: keys outlast values by that long, and these keys are values.
 func Spec(base engine.TableSpec, x *schema.Index) engine.TableSpec {
 	return engine.TableSpec{
-		ID: engine.TableID(x.StorageID), Name: base.Name + "." + x.Name,
+		ID: engine.TableID(x.StorageID), Name: base.Name + "." + x.Name, Policy: cell.Policy{Rules: base.Policy.Rules},
 		Compaction: base.Compaction, Uncompressed: base.Uncompressed, PurgeWithin: base.PurgeWithin,
 	}
 }

@@ -51,13 +51,19 @@ type writer struct {
 	row   cell.Row
 }
 
-func (w *writer) set(table *engine.Table, key cell.Key, value []byte, expiry cell.Instant) {
-	w.row.Cells = append(w.row.Cells[:0], cell.New(entryColumn, value, w.write.Timestamp, w.write.Now, expiry))
-	w.write.Put(table, key, &w.row)
+func (w *writer) set(table *engine.Table, e *entry) {
+	w.put(table, e.key, cell.New(entryColumn, e.place, w.write.Timestamp, w.write.Now, e.expiry), e.generation)
 }
 
 func (w *writer) remove(table *engine.Table, key cell.Key) {
-	w.row.Cells = append(w.row.Cells[:0], cell.Tombstone(entryColumn, w.write.Timestamp, w.write.Now))
+	w.put(table, key, cell.Tombstone(entryColumn, w.write.Timestamp, w.write.Now), cell.Generation{})
+}
+
+func (w *writer) put(table *engine.Table, key cell.Key, c cell.Cell, generation cell.Generation) {
+	w.row.Cells, w.row.Generation = append(w.row.Cells[:0], c), generation
+	if table.Policy().Rules != nil {
+		w.row.Generation.Number = w.write.Timestamp
+	}
 	w.write.Put(table, key, &w.row)
 }
 
@@ -69,8 +75,8 @@ func (w *writer) replace(table *engine.Table, old, next *entry) (size int) {
 		w.remove(table, old.key)
 		size += len(old.key) + overhead
 	}
-	if next.exists() && (!same || old.expiry != next.expiry) {
-		w.set(table, next.key, next.place, next.expiry)
+	if next.exists() && (!same || old.expiry != next.expiry || !slices.Equal(old.generation.Anchors, next.generation.Anchors)) {
+		w.set(table, next)
 		size += len(next.key) + overhead
 	}
 	return size
@@ -119,7 +125,8 @@ func (u *update) followRow(key cell.Key, row *cell.Row) error {
 			return err
 		}
 	}
-	if len(row.Cells) == 0 || !u.concerns(key, row) {
+	// A generation also ends the cells that it leaves out.
+	if row.Generation.Number == 0 && (len(row.Cells) == 0 || !u.concerns(key, row)) {
 		return nil
 	}
 	return u.followCells(key)

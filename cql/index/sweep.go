@@ -20,7 +20,7 @@ var (
 
 func (w *writer) note(entries *engine.Table, partition cell.Key) {
 	key := cell.Key(binary.BigEndian.AppendUint64(firstNote, uint64(w.write.Timestamp)))
-	w.set(entries, append(key, partition...), partition, cell.Never)
+	w.set(entries, &entry{key: append(key, partition...), place: partition, expiry: cell.Never})
 }
 
 // NoteDroppedColumn must come before a column of table is dropped, and [Sweep]

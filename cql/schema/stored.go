@@ -36,6 +36,7 @@ type storedTable struct {
 	Columns   []storedColumn `json:"columns"`
 	Dropped   []storedColumn `json:"dropped,omitempty"`
 	Indexes   []Index        `json:"indexes,omitempty"`
+	Expiry    Expiry         `json:"expiry,omitzero"`
 	Options   Options        `json:"options"`
 }
 
@@ -72,7 +73,7 @@ func (c *Catalog) Encode() ([]byte, error) {
 }
 
 func storeTable(t *Table) storedTable {
-	stored := storedTable{Name: t.Name, ID: t.ID, StorageID: t.StorageID, Indexes: t.Indexes, Options: t.Options}
+	stored := storedTable{Name: t.Name, ID: t.ID, StorageID: t.StorageID, Indexes: t.Indexes, Expiry: t.Expiry, Options: t.Options}
 	for _, column := range t.Columns {
 		stored.Columns = append(stored.Columns, storeColumn(column, 0))
 	}
@@ -151,7 +152,7 @@ func loadKeyspace(stored storedKeyspace[storedTable]) (*Keyspace, error) {
 }
 
 func (s *storedTable) load(keyspace string) (*Table, error) {
-	d := Definition{Keyspace: keyspace, Name: s.Name, ID: s.ID, StorageID: s.StorageID, Indexes: s.Indexes, Options: s.Options}
+	d := Definition{Keyspace: keyspace, Name: s.Name, ID: s.ID, StorageID: s.StorageID, Indexes: s.Indexes, Expiry: s.Expiry, Options: s.Options}
 	for i, c := range slices.Concat(s.Columns, s.Dropped) {
 		columnType, err := c.Type.load(keyspace)
 		if err != nil {
@@ -171,5 +172,5 @@ func (s *storedTable) load(keyspace string) (*Table, error) {
 	if len(table.PartitionKey) == 0 {
 		return nil, fmt.Errorf("none of its %d columns is a partition key", len(s.Columns))
 	}
-	return table, table.checkIndexes()
+	return table, errors.Join(table.checkIndexes(), table.checkRules())
 }

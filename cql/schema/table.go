@@ -79,6 +79,7 @@ type Definition struct {
 	Columns []Column
 	Dropped []DroppedColumn // oldest first
 	Indexes []Index         // sorted by name
+	Expiry  Expiry
 	Options Options
 
 	// Source gives the rows of a virtual table, and is nil in a stored one.
@@ -92,6 +93,7 @@ type Table struct {
 	StorageID      uint32
 	Dropped        []DroppedColumn
 	Indexes        []Index
+	Expiry         Expiry
 	Options        Options
 	Source         Source
 
@@ -113,7 +115,7 @@ type Table struct {
 func NewTable(d Definition) *Table {
 	t := &Table{
 		Keyspace: d.Keyspace, Name: d.Name, ID: d.ID, StorageID: d.StorageID,
-		Dropped: d.Dropped, Indexes: d.Indexes, Options: d.Options, Source: d.Source,
+		Dropped: d.Dropped, Indexes: d.Indexes, Expiry: d.Expiry, Options: d.Options, Source: d.Source,
 		byName: make(map[string]*Column, len(d.Columns)),
 	}
 	columns := slices.Clone(d.Columns)
@@ -153,7 +155,7 @@ func (t *Table) Definition() Definition {
 	return Definition{
 		Keyspace: t.Keyspace, Name: t.Name, ID: t.ID, StorageID: t.StorageID,
 		Columns: columns, Dropped: slices.Clone(t.Dropped), Indexes: slices.Clone(t.Indexes),
-		Options: t.Options, Source: t.Source,
+		Expiry: t.Expiry, Options: t.Options, Source: t.Source,
 	}
 }
 

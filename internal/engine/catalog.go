@@ -12,6 +12,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/compaction"
+	"github.com/mayfly-db/mayfly/internal/ruled"
 	"github.com/mayfly-db/mayfly/internal/statefile"
 )
 
@@ -34,6 +35,10 @@ type TableSpec struct {
 	// PurgeWithin, if set, is how soon what expires, is deleted or is overwritten
 	// must be in no file of the store. It caps the grace, at half its length.
 	PurgeWithin time.Duration `json:"purge_within,omitempty"`
+
+	// Rules reads the rules of Policy.Rules off rows. If it is set, every write
+	// is stored as generations. It is not stored: see [Store.KeepRules].
+	Rules *ruled.Set `json:"-"`
 }
 
 // Catalog says which tables exist.

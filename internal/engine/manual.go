@@ -50,6 +50,9 @@ func (t *Table) GarbageCollect(ctx context.Context) (compaction.Report, error) {
 
 // onRequest flushes the table and runs the jobs that plan makes of its files.
 func (t *Table) onRequest(ctx context.Context, plan func([]*file) []job) (total compaction.Report, err error) {
+	if err := t.Mend(ctx); err != nil {
+		return total, err
+	}
 	err = t.store.perform(ctx, func(ctx context.Context) error {
 		defer t.store.background.wake()
 		t.seize()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/internal/reader"
+	"github.com/mayfly-db/mayfly/internal/ruled"
 	"github.com/mayfly-db/mayfly/memtable"
 )
 
@@ -22,6 +23,7 @@ type snapshot struct {
 	sources  []cell.Source
 	graves   []reader.Grave
 	policy   *cell.Policy
+	rules    *ruled.Set
 }
 
 func (s *snapshot) take(t *Table) error {
@@ -31,7 +33,8 @@ func (s *snapshot) take(t *Table) error {
 		return ErrDropped
 	}
 	s.table, s.version, s.memtable, s.graves, s.sources = t, t.version, t.memtable, t.graves, s.sources[:0]
-	s.policy = t.Policy()
+	config := t.config.Load()
+	s.policy, s.rules = &config.policy, config.Rules
 	s.version.holders.Add(1)
 	if !t.memtable.Empty() {
 		s.memtable.Snapshot(&s.recent)
@@ -59,6 +62,7 @@ func (s *snapshot) release() {
 type Reader struct {
 	reader.Reader
 	snapshot snapshot
+	screens  []*screen
 	started  time.Time
 }
 
@@ -76,6 +80,9 @@ func (t *Table) Read(ctx context.Context, now cell.Instant) (*Reader, error) {
 	}
 	r.started = t.metrics.reads.start()
 	r.Open(ctx, r.snapshot.sources, r.snapshot.policy, now, r.snapshot.graves)
+	if rules := r.snapshot.rules; rules.HasPending() {
+		r.SetScreen(r.Judge(ctx, rules, r.snapshot.policy, now))
+	}
 	return r, nil
 }
 
@@ -105,6 +112,7 @@ func (r *Reader) Close() {
 	}
 	t.metrics.finishRead(r.started, stats)
 	r.Reader.Close()
+	r.closeScreens()
 	r.snapshot.release()
 	t.store.leave()
 	readers.Put(r)

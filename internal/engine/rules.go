@@ -10,25 +10,24 @@ import (
 // AtOneInstant calls change, which may call [Store.SetCatalog] to give the table
 // a new Policy but must not drop a table, while the table's time stands still:
 // every read and write of it is either at or before now and under the old
-// policy, or at or after now and under the new.
+// policy, or at or after now and under the new. So it is with its followers.
 //
 // A change to expiry rules needs this. Otherwise a read could find a row
 // expired, just after the instant from which it is given a longer life.
 func (t *Table) AtOneInstant(ctx context.Context, change func(now cell.Instant) error) error {
 	s := t.store
 	return s.perform(ctx, func(context.Context) error {
-		for i := range s.partitions {
-			s.partitions[i].Lock()
-			defer s.partitions[i].Unlock()
-		}
+		defer s.excludeWriters()()
 		s.manifestMu.Lock()
 		defer s.manifestMu.Unlock()
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.dropped {
-			return ErrDropped
+		for _, table := range t.withDerived() {
+			table.mu.Lock()
+			defer table.mu.Unlock()
+			if table.dropped {
+				return ErrDropped
+			}
+			defer table.outdate()
 		}
-		defer t.outdate()
 		return change(s.Now())
 	})
 }

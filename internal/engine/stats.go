@@ -46,6 +46,11 @@ type Usage struct {
 
 // Stats counts the table. Past ExactCountLimit it estimates, unless exact.
 func (t *Table) Stats(ctx context.Context, exact bool) (stats TableStats, err error) {
+	if exact || t.Usage().Bytes <= ExactCountLimit {
+		if err := t.Mend(ctx); err != nil {
+			return stats, err
+		}
+	}
 	err = t.store.perform(ctx, func(ctx context.Context) error {
 		var current snapshot
 		if err := current.take(t); err != nil {

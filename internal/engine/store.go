@@ -67,6 +67,9 @@ type Store struct {
 	snapshots snapshots
 	salvaged  []Repair
 
+	// mended is the argument of KeepRules.
+	mended func(TableID, cell.RuleID) error
+
 	background   background
 	sweepMu      sync.Mutex
 	lastActivity atomic.Uint64

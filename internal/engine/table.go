@@ -43,6 +43,8 @@ type Table struct {
 	graveyard atomic.Pointer[reader.Range] // what reads want merged
 	sweeper   sweeper
 
+	mender mender
+
 	// survey is the latest long read for an operator, while it lasts.
 	survey atomic.Pointer[activity]
 

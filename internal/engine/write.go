@@ -36,6 +36,7 @@ type Write struct {
 	tables  []*Table  // those in record
 	oldest  int64     // the least timestamp of a cell in record
 	changes []*Change // of the tables that have followers
+	mends   bool      // its rows are generations already
 	spanKey cell.Key
 	started time.Time
 
@@ -58,7 +59,7 @@ func (s *Store) BeginWrite(ctx context.Context, partitions ...cell.Key) (*Write,
 		return nil, err
 	}
 	w := writes.Get().(*Write)
-	w.store = s
+	w.store, w.mends = s, false
 	for _, key := range partitions {
 		w.locks = append(w.locks, int(uint64(key.Token())%uint64(len(s.partitions))))
 	}
@@ -133,7 +134,7 @@ func (w *Write) admit(table *Table) bool {
 			table.metrics.writes.start()
 		}
 	}
-	return int64(len(w.record)) <= w.store.MaxWriteSize()
+	return w.Size() <= w.limit()
 }
 
 // Commit applies the write and returns once it is durable. With nothing to
@@ -159,10 +160,13 @@ func (w *Write) Submit() (Receipt, error) {
 func (w *Write) submit() (r Receipt, err error) {
 	s := w.store
 	defer w.endChanges()
+	if err := w.makeGenerations(); err != nil {
+		return r, err
+	}
 	if err := w.tellFollowers(); err != nil {
 		return r, err
 	}
-	if limit := s.MaxWriteSize(); int64(len(w.record)) > limit {
+	if limit := w.limit(); w.Size() > limit {
 		return r, fmt.Errorf("%w: the limit is %s, an eighth of the memory limit", ErrTooLarge, humanize.IBytes(uint64(limit)))
 	}
 	if len(w.tables) == 0 {

@@ -24,6 +24,7 @@ type Reader struct {
 	policy  *cell.Policy
 	now     cell.Instant
 	stats   Stats
+	screen  Screen
 
 	row, version cell.Row
 	scan         scan
@@ -59,7 +60,7 @@ type Stats struct {
 func (r *Reader) Open(ctx context.Context, sources []cell.Source, policy *cell.Policy, now cell.Instant, graves []Grave) {
 	r.hidden.known, r.hidden.all.rows, r.hidden.current.rows, r.hidden.longest.rows = graves, 0, 0, 0
 	r.ctx, r.sources, r.policy, r.now = ctx, sources, policy, now
-	r.stats, r.err, r.parentKey = Stats{}, nil, r.parentKey[:0]
+	r.stats, r.err, r.screen, r.parentKey = Stats{}, nil, nil, r.parentKey[:0]
 	if len(sources) > len(r.access) {
 		r.access = make([]access, len(sources))
 	}
@@ -116,7 +117,7 @@ func (r *Reader) Get(key cell.Key) (*cell.Row, error) {
 	if r.row.IsElement() {
 		return r.getElement(key)
 	}
-	if !r.keepLive() || r.err != nil {
+	if !r.keepLive() || r.screened(key) || r.err != nil {
 		return nil, r.err
 	}
 	return &r.row, nil

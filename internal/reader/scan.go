@@ -123,7 +123,7 @@ func (r *Reader) resolve(key cell.Key) bool {
 	if r.keepLive() {
 		s.covered = 0
 		r.hidden.endStretch()
-		return true
+		return !r.screened(key)
 	}
 	if s.looksLive {
 		r.stepOver(key)
