@@ -13,11 +13,12 @@ import (
 
 // The key of an entry, which docs/indexes.md describes, is
 //
-//	shard | head of the term | term | base key | rowEnd, unless that is an element's
-//	└─ token and partition ─┘
+//	partition | term | base key | rowEnd, unless that is an element's
 //
-// A term is a value in an encoding that keeps its order. So a shard is sorted
-// by value, and the entries of one value by the base table's order.
+// A term is a value in an encoding that keeps its order, and its entries are in
+// the base table's order. In an ordered index the token and partition key are a
+// shard and the head of the term, so that each shard is sorted by value. In any
+// other the token is a hash of the term, which suits the files' bloom filters.
 const (
 	headSize = 16
 	rowEnd   = 1 // keeps a row's key from being a prefix of its elements'
@@ -28,7 +29,7 @@ const (
 	// An ordered index has a shard for each stretch of the token ring, so that
 	// a page of a range sorts only the stretches that it covers.
 	shardBits  = 5
-	firstShard = 1 // shard 0 has the notes of sweeps that are due
+	firstShard = 1 // leaves the least token to the notes of sweeps
 )
 
 // entryColumn has an entry's one cell.
@@ -53,8 +54,11 @@ func (x *Index) shardEnd(dst cell.Key, shard byte) cell.Key {
 }
 
 // appendPrefix starts a key: the result prefixes the entries of a term.
-func appendPrefix(dst cell.Key, shard byte, term []byte) cell.Key {
+func (x *Index) appendPrefix(dst cell.Key, shard byte, term []byte) cell.Key {
 	head := [headSize]byte{shard}
+	if !x.ordered {
+		return append(dst.AppendPartition(types.Token(term), head[:1]).AppendRegular(), term...)
+	}
 	copy(head[1:], term)
 	token := int64(binary.BigEndian.Uint64(head[:]) ^ 1<<63)
 	return append(dst.AppendPartition(token, head[8:]).AppendRegular(), term...)
@@ -92,7 +96,8 @@ func (x *Index) derive(e *entry, key cell.Key, row *cell.Row) (err error) {
 	}
 	var path, value []byte
 	e.expiry = row.Lifetime().LiveUntil
-	anchors := append(e.generation.Anchors[:0], row.Generation.Anchors...)
+	anchors := e.generation.Anchors[:0]
+	anchors = append(anchors, row.Generation.Anchors...)
 	e.generation, e.generation.Anchors = row.Generation, anchors
 	switch {
 	case x.column.IsKey():
@@ -109,7 +114,7 @@ func (x *Index) derive(e *entry, key cell.Key, row *cell.Row) (err error) {
 		return err
 	}
 	e.term = x.term(e.term, path, value)
-	e.key = appendPrefix(e.key, x.shardOf(key), e.term)
+	e.key = x.appendPrefix(e.key, x.shardOf(key), e.term)
 	e.place = binary.AppendUvarint(e.place[:0], uint64(len(e.key)))
 	e.place = binary.AppendUvarint(e.place, uint64(len(e.key)+len(row.RowKey(key))))
 	if e.key = append(e.key, key...); !row.IsElement() {

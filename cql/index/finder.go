@@ -42,7 +42,7 @@ func (f *equalFinder) seek(from cell.Key, _ int) (cell.Key, bool, error) {
 			return nil, false, err
 		}
 	}
-	f.upper = appendPrefix(f.upper[:0], shard, f.term)
+	f.upper = f.index.appendPrefix(f.upper[:0], shard, f.term)
 	f.lower, f.upper = append(append(f.lower[:0], f.upper...), from...), f.upper.AppendEnd()
 	f.entries.Scan(f.lower, f.upper, false)
 	err := f.next()
@@ -121,13 +121,13 @@ func (f *rangeFinder) restart(from cell.Key, rowsRead int) {
 	f.start, f.end = append(f.start[:0], from...), nil
 	f.rows, f.arena, f.size, f.complete, f.spent = f.rows[:0], f.arena[:0], 0, false, entriesPerRow*rowsRead
 	shard := f.index.shardOf(from)
-	f.lower, f.upper = appendPrefix(f.lower[:0], shard, nil), appendPrefix(f.upper[:0], shard+1, nil)
+	f.lower, f.upper = f.index.appendPrefix(f.lower[:0], shard, nil), f.index.appendPrefix(f.upper[:0], shard+1, nil)
 	for _, b := range f.bounds {
 		key := &f.lower
 		if b.op == cql.Less || b.op == cql.LessOrEqual {
 			key = &f.upper
 		}
-		*key = appendPrefix((*key)[:0], shard, b.term)
+		*key = f.index.appendPrefix((*key)[:0], shard, b.term)
 		// A term that was cut short stands for values on both sides of the bound.
 		if isCut := len(b.term) == maxTerm; b.op == cql.LessOrEqual || b.op == cql.Less && isCut || b.op == cql.Greater && !isCut {
 			*key = key.AppendEnd()

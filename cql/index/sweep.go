@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -14,8 +15,8 @@ import (
 // a note in the index first, so a crash only puts the sweep off until the store
 // is next opened. A note has a base partition, or nothing to mean them all.
 var (
-	firstNote  = slices.Clip(appendPrefix(nil, 0, nil))
-	firstEntry = slices.Clip(appendPrefix(nil, firstShard, nil))
+	firstNote  = slices.Clip(cell.Key{}.AppendPartition(math.MinInt64, []byte{0}).AppendRegular())
+	firstEntry = cell.Key{}.AppendToken(math.MinInt64 + 1)
 )
 
 func (w *writer) note(entries *engine.Table, partition cell.Key) {
