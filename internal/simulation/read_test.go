@@ -15,6 +15,7 @@ type read struct {
 	where      string
 	reversed   bool
 	limit      int
+	filters    []filter
 }
 
 func (t *table) readAll() read {
@@ -52,17 +53,19 @@ func (r read) cql() string {
 func (r read) answer(now int64) (rows []string) {
 	for _, partition := range r.partitions {
 		static := r.table.history.liveAt(place{partition, staticPoint}, now)
-		before := len(rows)
+		hasRows := false
 		for _, first := range ordered(firsts, r.table.descending[0] != r.reversed) {
 			for _, second := range ordered(seconds, r.table.descending[1] != r.reversed) {
 				if point := rowPoint(first, second); point >= r.slice.from && point <= r.slice.to {
 					if cells := r.table.history.liveAt(place{partition, point}, now); len(cells) > 0 {
-						rows = append(rows, r.format([]any{partition, first, second}, static, cells, now))
+						if hasRows = true; r.passes(row{second, static, cells}) {
+							rows = append(rows, r.format([]any{partition, first, second}, static, cells, now))
+						}
 					}
 				}
 			}
 		}
-		if len(rows) == before && len(static) > 0 && r.slice.cql == "" {
+		if !hasRows && len(static) > 0 && r.slice.cql == "" && r.passes(row{noElement, static, nil}) {
 			rows = append(rows, r.format([]any{partition, nil, nil}, static, nil, now))
 		}
 	}

@@ -142,6 +142,9 @@ func (w *world) differences(from state) string {
 		if difference := w.disagreement(t.readAll(), from.now); difference != "" {
 			return difference
 		}
+		if difference := w.entryDifference(t, from.now); difference != "" {
+			return difference
+		}
 	}
 	return ""
 }
@@ -155,8 +158,10 @@ func (w *world) checkForOrphans() {
 			orphans++
 		}
 	}
-	for _, t := range w.tables {
-		orphans -= w.statistics(t).SSTables
+	for _, spec := range w.store.Store().Catalog().Tables {
+		stats, err := w.store.Store().Table(spec.ID).Stats(w.Context(), false)
+		w.must(err)
+		orphans -= int64(stats.Files)
 	}
 	if orphans != 0 {
 		w.Fatalf("%d of %v belong to no table", orphans, names)

@@ -21,7 +21,7 @@ func (w *world) step(run func(action)) {
 	t := func() *table { return w.tables[index] }
 	call := func(procedure string) string { return fmt.Sprintf("CALL %s(tables = ['ks.%s'])", procedure, t().name) }
 
-	switch choice := w.random.IntN(200); {
+	switch choice := w.random.IntN(244); {
 	case choice < 100:
 		run(w.planWrite(t, w.random.IntN(partitions), w.random.IntN(firsts*seconds), nil))
 	case choice < 112:
@@ -45,11 +45,16 @@ func (w *world) step(run func(action)) {
 		w.trace = append(w.trace, "-- restart")
 		w.must(w.store.Close())
 		w.open()
+		w.must(w.store.Store().Settle(w.Context())) // which flushes if the log had a dropped index
 		for _, t := range w.tables {
 			if w.statistics(t).MemtableCells == 0 {
-				t.source++ // closing has flushed it
+				t.source++ // it has been flushed
 			}
 		}
+	case choice < 234:
+		w.check(t().randomLookup(w.random))
+	case choice < 238:
+		w.rebuildIndex(t(), run)
 	default:
 		w.check(t().readAll())
 		w.checkCounts(t(), false)

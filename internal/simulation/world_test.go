@@ -61,6 +61,11 @@ func newWorld(t *testing.T, seed uint64, compaction string) *world {
 	for i, name := range []string{"full", "other", "keys"} {
 		w.tables = append(w.tables, newTable(w.random, name+"_table", name == "keys"))
 		w.execute(w.tables[i].create(compaction))
+		for index := range w.tables[i].indexTargets() {
+			if name != "other" { // which gets its indexes later, one by one
+				w.execute(w.tables[i].createIndex(index))
+			}
+		}
 	}
 	return w
 }
@@ -151,5 +156,8 @@ func (w *world) checkCounts(t *table, flushed bool) {
 	}
 	if got != want {
 		w.Fatalf("the counts of %s are\n%+v, want\n%+v", t.name, got, want)
+	}
+	if difference := w.entryDifference(t, w.now); difference != "" {
+		w.Fatal(difference)
 	}
 }
