@@ -60,7 +60,8 @@ func (s *Session) Execute(ctx context.Context, req *session.Request, res *sessio
 }
 
 func (s *Session) execute(ctx context.Context, req *session.Request, res *session.Result) error {
-	params := protocol.Params{Request: *req, Consistency: s.options.Consistency}
+	params := protocol.Params{Request: *req}
+	s.setConsistency(ctx, &params)
 	if req.Batch != nil {
 		return s.batch(ctx, params, res)
 	}
