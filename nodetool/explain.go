@@ -47,21 +47,11 @@ func describePartition(out io.Writer, table admin.TableName, e inspect.Explanati
 		fmt.Fprintln(out, "Nothing is stored there: it was never written, or it has been purged.")
 		return
 	}
-	fmt.Fprintln(out)
-	list, states := newColumns(out, ""), map[inspect.State]int64{}
-	list.row("Row", "Cell", "Value", "Timestamp", "Where", "State")
-	for row := range runs(e.Versions, func(a, b inspect.Version) bool { return a.Row == b.Row }) {
-		for i, v := range row {
-			value := v.Value
-			if strings.HasSuffix(v.Kind, "deletion") {
-				value = "(" + v.Kind + ")"
-			}
-			list.row(either(i == 0, v.Row, ""), cmp.Or(v.Column, either(v.Kind == "row marker", "(marker)", "*")), cmp.Or(value, "-"),
-				inspect.FormatTimestamp(v.Timestamp), v.Source, verdict(v, e.Now))
-			states[v.State]++
-		}
+	listVersions(out, e)
+	states := map[inspect.State]int64{}
+	for _, v := range e.Versions {
+		states[v.State]++
 	}
-	list.end()
 	fmt.Fprintf(out, "\n%s: %d visible, %d expired, %d hidden, %s\n", count(int64(len(e.Versions)), "version"),
 		states[inspect.Live], states[inspect.Expired], states[inspect.Shadowed]+states[inspect.ColumnDropped], count(states[inspect.InForce], "deletion"))
 	if e.Truncated {
@@ -69,13 +59,35 @@ func describePartition(out io.Writer, table admin.TableName, e inspect.Explanati
 	}
 }
 
+// listVersions heads each row's versions with its name. The names go in after
+// the columns are lined up, as they would widen them.
+func listVersions(out io.Writer, e inspect.Explanation) {
+	var aligned strings.Builder
+	list := newColumns(&aligned, "  ")
+	list.row("Cell", "Value", "Timestamp", "Where", "State")
+	for _, v := range e.Versions {
+		value := either(strings.HasSuffix(v.Kind, "deletion"), "("+v.Kind+")", cmp.Or(v.Value, "-"))
+		list.row(cmp.Or(v.Column, either(v.Kind == "row marker", "(marker)", "*")), value, inspect.FormatTimestamp(v.Timestamp), v.Source, verdict(v, e.Now))
+	}
+	list.end()
+	lines := strings.Split(aligned.String(), "\n")
+	fmt.Fprintf(out, "\n%s\n", lines[0])
+	for i, v := range e.Versions {
+		if i == 0 || v.Row != e.Versions[i-1].Row {
+			fmt.Fprintln(out, texttable.Escape(v.Row))
+		}
+		fmt.Fprintln(out, lines[i+1])
+	}
+}
+
 func verdict(v inspect.Version, now time.Time) string {
 	grace := either(v.GraceEnds.After(now), "kept until "+formatTime(v.GraceEnds), "past its grace")
+	rule := either(v.ByRule != "", ", by expiry rule "+v.ByRule, "")
 	switch v.State {
 	case inspect.Live:
-		return "VISIBLE" + either(v.Expires.IsZero(), "", " until "+formatWhen(v.Expires, now))
+		return "VISIBLE" + either(v.Expires.IsZero(), "", " until "+formatWhen(v.Expires, now)+rule)
 	case inspect.Expired:
-		return fmt.Sprintf("expired at %s; %s", formatTime(v.Expires), grace)
+		return fmt.Sprintf("expired at %s%s; %s", formatTime(v.Expires), rule, grace)
 	case inspect.InForce:
 		return "in force; " + grace
 	case inspect.Shadowed:

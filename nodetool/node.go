@@ -84,20 +84,13 @@ func describeInfo(out io.Writer, n admin.NodeStatus) {
 	line("Memtables", "%s", humanBytes(n.MemtableBytes))
 	line("Block Cache", "%s", humanBytes(n.BlockCacheBytes))
 	line("Commit log", "%s in %s, %s", humanBytes(n.LogBytes), count(n.LogSegments, "segment"),
-		either(n.PeriodicSync, "synced every second", "synced before each answer"))
+		either(n.Directory == "", "in memory", either(n.PeriodicSync, "synced every second", "synced before each answer")))
 	line("Data Center", "%s", n.DataCenter)
 	line("Rack", "%s", n.Rack)
 	line("Clock", "%s%s", formatTime(n.Now), either(n.TestClock, " (test clock)", ""))
 	line("Compaction throughput", "%s", formatThroughput(n))
 	line("Compaction window", "%s", formatWindow(n))
 	line("Mode", "%s", either(n.Drained, "DRAINED (refusing writes)", "NORMAL"))
-}
-
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 func statusCommand(connect Connect) *cobra.Command {

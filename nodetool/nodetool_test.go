@@ -1,7 +1,11 @@
 package nodetool
 
 import (
+	"encoding/json"
+	"fmt"
 	"io"
+	"log/slog"
+	"net"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,38 +16,136 @@ import (
 	"github.com/mayfly-db/mayfly/cql/admin"
 	"github.com/mayfly-db/mayfly/cql/exec"
 	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/internal/client"
 	"github.com/mayfly-db/mayfly/internal/engine"
+	"github.com/mayfly-db/mayfly/internal/server"
 )
 
 // varying matches the figures that depend on timing or on the file format.
-var varying = regexp.MustCompile(`(?m)^(\s*(?:SSTables|.*[lL]atency.*|Space used.*|.* size|.* Ratio|Bloom.*): ).*$`)
+var varying = regexp.MustCompile(`(?m)^(\s*(?:SSTables|.*[lL]atency.*|Space used.*|.* size|.* Ratio|Bloom.*|Bytes .*|SSTable bytes.*): ).*$`)
 
-// A cql case runs each line of its input; a nodetool case, its arguments.
-func TestCommands(t *testing.T) {
-	s, err := exec.Open(engine.Options{InMemory: true, TestClock: true, TestClockStart: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)})
+func openStore(t *testing.T) *exec.Executor {
+	s, err := exec.Open(engine.Options{InMemory: true, Foreground: true, TestClockStart: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer s.Close()
-	datadriven.RunTest(t, "testdata/commands", func(t *testing.T, d *datadriven.TestData) string {
-		for statement := range strings.Lines(d.Input) {
-			if err := s.Execute(t.Context(), &session.Request{CQL: statement}, new(session.Result)); err != nil {
-				t.Fatalf("%s: %v", statement, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+// openRemote returns a session with a new store's server.
+func openRemote(t *testing.T) session.Session {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	node := server.New(openStore(t), server.LimitsFor(engine.DefaultMemoryLimit), slog.Default())
+	node.Serve(listener, nil)
+	t.Cleanup(func() { node.Shutdown(t.Context()) })
+	s, err := client.Open(t.Context(), client.Options{Dial: client.Dialer("tcp", listener.Addr().String(), nil)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func execute(t *testing.T, s session.Session, format string, args ...any) {
+	t.Helper()
+	statement := fmt.Sprintf(format, args...)
+	if err := s.Execute(t.Context(), &session.Request{CQL: statement}, new(session.Result)); err != nil {
+		t.Fatalf("%.200s: %v", statement, err)
+	}
+}
+
+func run(t *testing.T, s session.Session, args ...string) string {
+	var out strings.Builder
+	if err := Run(t.Context(), s, &out, io.Discard, args...); err != nil {
+		out.WriteString("error: " + err.Error())
+	}
+	return out.String()
+}
+
+// Every script gives the same output in the process and through a server.
+func TestCommands(t *testing.T) {
+	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+		t.Run("local", func(t *testing.T) { runScript(t, openStore(t), path) })
+		t.Run("remote", func(t *testing.T) { runScript(t, openRemote(t), path) })
+	})
+}
+
+// A cql case runs each line of its input; a nodetool case, its arguments. In a
+// session case, each line is a command, which may end in | and a pattern to keep
+// only the matching parts of its output.
+func runScript(t *testing.T, s session.Session, path string) {
+	datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) (output string) {
+		for line := range strings.Lines(d.Input) {
+			if line = strings.TrimSpace(line); d.Cmd == "session" {
+				output += transcript(t, s, line)
+			} else {
+				execute(t, s, "%s", line)
 			}
 		}
-		if d.Cmd == "cql" {
-			return ""
+		if d.Cmd == "nodetool" {
+			var args []string
+			for _, arg := range d.CmdArgs {
+				args = append(args, arg.String())
+			}
+			output = run(t, s, args...)
 		}
-		var args []string
-		for _, arg := range d.CmdArgs {
-			args = append(args, arg.String())
-		}
-		var out strings.Builder
-		if err := Run(t.Context(), s, &out, io.Discard, args...); err != nil {
-			out.WriteString("error: " + err.Error())
-		}
-		return varying.ReplaceAllString(out.String(), "${1}N")
+		return varying.ReplaceAllString(output, "${1}N")
 	})
+}
+
+func transcript(t *testing.T, s session.Session, line string) string {
+	command, pattern, filtered := strings.Cut(line, " | ")
+	output := run(t, s, strings.Fields(command)...)
+	if filtered {
+		output = strings.Join(regexp.MustCompile(pattern).FindAllString(output, -1), "\n")
+	}
+	return strings.TrimSpace("$ "+command+"\n"+output) + "\n"
+}
+
+func TestEveryCommandHasAnExampleAndJSON(t *testing.T) {
+	for _, cmd := range NewCommand(nil).Commands() {
+		if !cmd.Hidden && (!strings.Contains(cmd.Example, "nodetool ") || cmd.Flags().Lookup("format").Value.Set("json") != nil) {
+			t.Errorf("%s lacks an example or -F json", cmd.Name())
+		}
+	}
+}
+
+func TestDumpOfAHugeRowComesInPieces(t *testing.T) {
+	s := openRemote(t)
+	execute(t, s, "CREATE KEYSPACE ks WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}")
+	execute(t, s, "CREATE TABLE ks.t (k int PRIMARY KEY, m map<int, text>)")
+	const elements, size = 300, 10000
+	for i := range elements {
+		execute(t, s, "UPDATE ks.t SET m[%d] = '%s' WHERE k = 1", i, strings.Repeat("x", size))
+	}
+	run(t, s, "compact")
+	var out writes
+	if err := Run(t.Context(), s, &out, io.Discard, "sstabledump", "ks.t"); err != nil {
+		t.Fatal(err)
+	}
+	var dump []struct {
+		Rows []struct{ Cells []struct{ Value string } }
+	}
+	if err := json.Unmarshal(out.all, &dump); err != nil {
+		t.Fatal(err)
+	}
+	if got := len(dump[0].Rows[0].Cells); got != elements || out.largest > elements*size/4 {
+		t.Errorf("got %d cells in pieces of up to %d bytes; want %d in small pieces", got, out.largest, elements)
+	}
+}
+
+type writes struct {
+	all     []byte
+	largest int
+}
+
+func (w *writes) Write(p []byte) (int, error) {
+	w.all, w.largest = append(w.all, p...), max(w.largest, len(p))
+	return len(p), nil
 }
 
 func TestEstimatesAndHumanSizes(t *testing.T) {

@@ -68,9 +68,9 @@ func explainGrace(r *reason, t admin.TombstoneReport) {
 	r.Detail = fmt.Sprintf("within grace until %s at the latest, by gc_grace_seconds = %d; in %s",
 		formatWhen(r.Until, t.Graveyard.Now), t.GraceSeconds, someOf(r.Sources))
 	r.Remedies = []remedy{
-		{"nodetool compact --ignore-grace " + t.String(), "Purges them now. A write that arrives late with an older timestamp would then show."},
+		{"nodetool compact --ignore-grace " + t.String(), "Purges without waiting for grace. A write that arrives late with an older timestamp would then show."},
 		{fmt.Sprintf("ALTER TABLE %s.%s WITH gc_grace_seconds = 0;", types.QuoteName(t.Keyspace), types.QuoteName(t.Table)),
-			"Is right for good if no write arrives late or sets an old USING TIMESTAMP."},
+			"Ends the wait for good. It is safe if no write arrives late or sets an old USING TIMESTAMP."},
 	}
 }
 
@@ -113,8 +113,12 @@ func heldBack(t admin.TombstoneReport) (r remedy, held bool) {
 // plainKey matches the keys that mean the same in any shell without quotes.
 var plainKey = regexp.MustCompile(`^\w[\w.:@+-]*$`)
 
-// remediesFor lists each remedy once.
+// remediesFor lists each remedy once. Those for grace, which carry a risk, come
+// after the others.
 func remediesFor(t admin.TombstoneReport, reasons []reason) (remedies []remedy) {
+	if len(reasons) > 0 && reasons[0].Name == "grace" {
+		reasons = slices.Concat(reasons[1:], reasons[:1])
+	}
 	for _, r := range reasons {
 		for _, remedy := range r.Remedies {
 			if !slices.Contains(remedies, remedy) {

@@ -78,7 +78,7 @@ func describeCauses(list columns, g *inspect.Graveyard) {
 		count       int64
 		name, where string
 	}{
-		{c.ExpiredCells, "Expired cells", "a TTL that has passed"},
+		{c.ExpiredCells, "Expired cells", "a TTL, or the deadline of an expiry rule, that has passed"},
 		{c.DeletedCells, "Deleted cells", "DELETE of a column or element, or a null in INSERT or UPDATE"},
 		{c.CollectionDeletions, "Collection deletions", "setting or deleting a whole collection; SET c = c + ... leaves none"},
 		{c.RowDeletions, "Row deletions", "DELETE of one row"},

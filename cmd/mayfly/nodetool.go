@@ -14,7 +14,9 @@ import (
 
 func nodetoolCommand() *cobra.Command {
 	var store storeFlags
-	store.options.MustExist = true
+	// A stopped store changes only as a command asks, so that one report holds
+	// for the next.
+	store.options.MustExist, store.options.Foreground = true, true
 	var cmd *cobra.Command
 	cmd = nodetool.NewCommand(func(ctx context.Context, work func(context.Context, session.Session) error) error {
 		ctx, stop := untilStopped(ctx)

@@ -74,6 +74,9 @@ type DumpArgs struct {
 
 	// Cursor is that of the last piece, and null at first.
 	Cursor inspect.DumpCursor `cql:"cursor" as:"json"`
+
+	// PieceBytes, if positive, asks for smaller pieces than the usual.
+	PieceBytes int64 `cql:"piece_bytes"`
 }
 
 // DumpPiece is a part of a dump. The texts of all its pieces make up the JSON.
@@ -87,7 +90,11 @@ const dumpPieceBytes = 512 << 10
 // Dump is CALL sstabledump, which returns the next piece of one table's dump.
 var Dump = newAction("sstabledump", func(ctx context.Context, env Env, args DumpArgs) ([]DumpPiece, error) {
 	return inspectOnly(ctx, env, args.Selection, func(ctx context.Context, _ target, table *inspect.Table) (DumpPiece, error) {
-		text, err := table.Dump(ctx, args.DumpOptions, &args.Cursor, dumpPieceBytes)
+		size := dumpPieceBytes
+		if args.PieceBytes > 0 {
+			size = int(min(args.PieceBytes, dumpPieceBytes))
+		}
+		text, err := table.Dump(ctx, args.DumpOptions, &args.Cursor, size)
 		return DumpPiece{string(text), args.Cursor}, err
 	})
 })

@@ -207,6 +207,9 @@ func (w *dumpWriter) startRow(key cell.Key, entry *cell.Row) error {
 		w.line(4, `"liveness_info" : { "tstamp" : %s%s },`, w.timestamp(marker.Timestamp), w.expiry(marker))
 		w.Marker = &cell.Cell{Timestamp: marker.Timestamp, Date: marker.Date, Expiry: marker.Expiry}
 	}
+	if deadline, _ := w.Policy.Deadline(&entry.Generation); deadline != cell.Never {
+		w.line(4, `"rule_expires_at" : %s,`, w.instant(deadline))
+	}
 	if d := entry.Deletion; d.Exists() {
 		w.line(4, "%s,", w.deletionInfo(d.Timestamp, d.Date))
 	}

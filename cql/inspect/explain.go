@@ -183,7 +183,7 @@ func (e *explainer) listEntry(entries *cell.Merger) error {
 	key := entries.Key()
 	var merged cell.Row
 	var versions []stored
-	err := entries.Merge(&merged, func(source int, row *cell.Row) { versions = appendStored(versions, source, row) })
+	err := entries.Merge(&merged, func(source int, row *cell.Row) { versions = e.appendStored(versions, source, row) })
 	if err != nil {
 		return err
 	}
@@ -191,13 +191,16 @@ func (e *explainer) listEntry(entries *cell.Merger) error {
 	if err != nil {
 		return err
 	}
+	// What a rewrite of the row has replaced hides nothing.
+	current := slices.DeleteFunc(slices.Clone(versions), func(s stored) bool { return s.generation != merged.Generation.Number })
+	versions = slices.DeleteFunc(versions, func(s stored) bool { return s.rewrite })
 	if !merged.IsElement() {
 		e.parentKey = append(e.parentKey[:0], key...)
-		e.parent = slices.DeleteFunc(slices.Clone(versions), func(s stored) bool { return !s.coversElements() })
+		e.parent = slices.DeleteFunc(slices.Clone(current), func(s stored) bool { return !s.coversElements() })
 	} else if merged.RowKey(key).Equal(e.parentKey) {
 		rivals = append(rivals, e.parent...)
 	}
-	rivals = append(rivals, versions...)
+	rivals = append(rivals, current...)
 
 	name, err := rowName(e.Schema, key, &merged)
 	if err != nil {

@@ -23,11 +23,14 @@ type forecast struct {
 
 	needed int64 // now
 	later  cell.Timeline
+
+	scratch cell.Row
 }
 
 // row gives a value until its expiry, and shares the rest of an entry's size
 // evenly among its parts, each until its tombstone is past its grace.
 func (f *forecast) row(row *cell.Row, size int64) {
+	row = foresee(f.policy, row, &f.scratch)
 	parts := int64(len(row.Cells))
 	for i := range row.Cells {
 		value := int64(len(row.Cells[i].Value))

@@ -49,9 +49,10 @@ func (t *Table) holding(ctx context.Context, source int, pace func(int64) error)
 	others.Open(ctx, outside, t.Policy, t.Now, nil)
 	defer others.Close()
 
-	kept := keptCounter{cell.Counter{Policy: t.Policy, Now: t.Now}}
+	spans := cell.Counter{Policy: t.Policy, Now: t.Now}
+	kept := keptCounter{spans}
 	report, err := compaction.Merge(ctx, compaction.Job{
-		Inputs: all[source : source+1], Outside: outside, Purge: true, Policy: t.Policy, Now: t.Now, Pace: pace,
+		Inputs: []cell.Source{winningSpans{all[source], all, &spans}}, Outside: outside, Purge: true, Policy: t.Policy, Now: t.Now, Pace: pace,
 		// A tombstone that something else hides is not one of the table's.
 		DropHidden: func(key cell.Key, row *cell.Row) error {
 			if !row.Deletion.Exists() && !slices.ContainsFunc(row.Cells, func(c cell.Cell) bool { return !c.Live(t.Now) }) {
@@ -61,8 +62,10 @@ func (t *Table) holding(ctx context.Context, source int, pace func(int64) error)
 		},
 	}, &kept)
 
+	// A partition deletion of which only some pieces could go is blocked.
+	partlyPurged := report.Purged.PartitionDeletions + kept.PartitionDeletions - spans.PartitionDeletions
 	h := Holding{
-		Source: t.sourceName(source), Blocked: report.Blocked, Purgeable: report.Purged.Tombstones(),
+		Source: t.sourceName(source), Blocked: report.Blocked, Purgeable: report.Purged.Tombstones() - partlyPurged,
 		WithinGrace: kept.Tombstones() - kept.Droppable,
 	}
 	if h.WithinGrace > 0 {

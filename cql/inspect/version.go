@@ -24,13 +24,15 @@ type Version struct {
 	HiddenBy *Write `json:"hidden_by,omitempty"`
 
 	Expires   time.Time `json:"expires_at,omitzero"`
-	GraceEnds time.Time `json:"grace_ends,omitzero"` // of a version that is Expired or InForce
+	ByRule    string    `json:"expires_by_rule,omitempty"` // its name, unless a TTL comes first
+	GraceEnds time.Time `json:"grace_ends,omitzero"`       // of a version that is Expired or InForce
 }
 
 // Write tells one write or deletion from the others.
 type Write struct {
 	// Kind is "write", "row marker", or "deletion" after one of cell,
-	// collection, row, range and partition.
+	// collection, row, range and partition. Under an expiry rule, what hides a
+	// version may also be a "rewrite of the row".
 	Kind      string `json:"kind"`
 	Timestamp int64  `json:"timestamp"`
 	Source    string `json:"source"`
@@ -48,30 +50,59 @@ const (
 	ColumnDropped State = "column dropped"
 )
 
-// stored is a deletion if it has one, and otherwise a cell.
+// stored is a deletion if it has one, the rewrite of a row if it says so, and
+// otherwise a cell.
 type stored struct {
-	source   int
+	source     int
+	generation int64
+	element    bool // it is under an element's key
+
 	deletion cell.Deletion
+	rewrite  bool
 	cell     cell.Cell
-	element  bool
+	byRule   cell.RuleID // whose deadline the cell's expiry is
 }
 
-func appendStored(all []stored, source int, row *cell.Row) []stored {
-	if row.Deletion.Exists() {
-		all = append(all, stored{source: source, deletion: row.Deletion})
+// appendStored takes one source's version of an entry apart.
+func (t *Table) appendStored(all []stored, source int, row *cell.Row) []stored {
+	part := func(s stored) {
+		s.source, s.generation, s.element = source, row.Generation.Number, row.IsElement()
+		all = append(all, s)
 	}
-	for _, c := range row.Cells {
-		all = append(all, stored{source: source, cell: c, element: row.IsElement()})
+	if row.Generation.Number != 0 {
+		part(stored{rewrite: true})
+	}
+	if row.Deletion.Exists() {
+		part(stored{deletion: row.Deletion})
+	}
+	deadline, rule := t.Policy.Deadline(&row.Generation)
+	for _, c := range foresee(t.Policy, row, new(cell.Row)).Cells {
+		s := stored{cell: c}
+		if c.Expiry == deadline {
+			s.byRule = rule
+		}
+		part(s)
 	}
 	return all
 }
 
+// foresee returns row as the expiry rules will leave it, in scratch.
+func foresee(policy *cell.Policy, row, scratch *cell.Row) *cell.Row {
+	scratch.Copy(row)
+	policy.ApplyRules(scratch, cell.Never)
+	return scratch
+}
+
 // row returns an entry that holds only s, to put to package cell's rules.
 func (s *stored) row() *cell.Row {
-	if s.deletion.Exists() {
+	switch {
+	case s.rewrite:
+		return &cell.Row{Generation: cell.Generation{Number: s.generation}}
+	case s.deletion.Exists():
 		return &cell.Row{Deletion: s.deletion}
+	default:
+		return &cell.Row{Cells: []cell.Cell{s.cell}}
 	}
-	return &cell.Row{Cells: []cell.Cell{s.cell}}
 }
 
 func (s *stored) timestamp() int64 { return s.row().Lifetime().Newest }
@@ -86,6 +117,10 @@ func (s *stored) coversElements() bool {
 func (s *stored) hides(other *stored) bool {
 	left := other.row()
 	switch {
+	case s.rewrite:
+		return s.generation > other.generation
+	case other.rewrite:
+		return false
 	case s.deletion.Exists():
 		left.Cover(s.deletion)
 	case other.deletion.Exists():
@@ -116,12 +151,16 @@ func listingOrder(a, b stored) int {
 		}
 		return int64(s.cell.Column)
 	}
-	if order := cmp.Compare(place(&a), place(&b)); order != 0 || !a.hides(&b) && !b.hides(&a) {
+	if order := cmp.Or(cmp.Compare(place(&a), place(&b)), cmp.Compare(b.generation, a.generation)); order != 0 {
 		return order
-	} else if a.hides(&b) {
-		return -1
 	}
-	return 1
+	switch {
+	case a.hides(&b):
+		return -1
+	case b.hides(&a):
+		return 1
+	}
+	return 0
 }
 
 var deletionKinds = map[cell.Scope]string{
@@ -131,6 +170,8 @@ var deletionKinds = map[cell.Scope]string{
 func (t *Table) writeOf(s *stored) Write {
 	w := Write{Kind: "write", Timestamp: s.timestamp(), Source: t.sourceName(s.source)}
 	switch {
+	case s.rewrite:
+		w.Kind = "rewrite of the row"
 	case s.deletion.Exists():
 		w.Kind = deletionKinds[s.deletion.Scope]
 	case s.cell.Kind == cell.Cleared:
@@ -145,7 +186,7 @@ func (t *Table) writeOf(s *stored) Write {
 
 // judge says what has become of s, given what hides it, if anything does.
 func (t *Table) judge(s, hider *stored) Version {
-	v := Version{Write: t.writeOf(s), Expires: TimeOf(s.cell.Expiry)}
+	v := Version{Write: t.writeOf(s), Expires: TimeOf(s.cell.Expiry), ByRule: t.Schema.Expiry.RuleName(s.byRule)}
 	switch {
 	case slices.Contains(t.Policy.Dropped, s.cell.Column):
 		v.State = ColumnDropped
