@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -45,7 +46,8 @@ type SSTable struct {
 var ListSSTables = newAction("sstables", func(ctx context.Context, env Env, selection Selection) ([]SSTable, error) {
 	tables, err := forSelected(env, selection, func(t target) ([]SSTable, error) {
 		return inspecting(ctx, t, func(_ context.Context, table *inspect.Table) ([]SSTable, error) {
-			return collect(table.Files, func(f *compaction.File) (SSTable, error) { return describeFile(t.name, table.Table, f), nil })
+			files := slices.SortedFunc(slices.Values(table.Files), func(a, b *compaction.File) int { return cmp.Compare(a.Number, b.Number) })
+			return collect(files, func(f *compaction.File) (SSTable, error) { return describeFile(t.name, table.Table, f), nil })
 		})
 	})
 	return slices.Concat(tables...), err

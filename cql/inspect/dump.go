@@ -60,6 +60,8 @@ func (t *Table) Dump(ctx context.Context, options DumpOptions, cursor *DumpCurso
 		if err := d.start(); err != nil {
 			return nil, err
 		}
+	} else if d.At.Before(cell.FirstKey) {
+		return nil, cqlerr.Invalid.Errorf("Invalid cursor: give the one that came with the last piece")
 	}
 	for !d.Finished() && len(d.out) < size {
 		if err := d.dumpFile(ctx, size); err != nil {

@@ -2,6 +2,7 @@ package inspect_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mayfly-db/mayfly/cql/admin"
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/exec"
 	"github.com/mayfly-db/mayfly/cql/inspect"
 	"github.com/mayfly-db/mayfly/cql/session"
@@ -186,6 +188,10 @@ func TestDumpCanPauseAnywhere(t *testing.T) {
 		whole := h.dump(0)
 		if !json.Valid([]byte(whole)) || strings.Count(whole, `"start"`) != strings.Count(whole, `"end"`) {
 			h.Fatalf("the dump is not JSON with paired bounds:\n%s", whole)
+		}
+		forged := admin.DumpArgs{Selection: table, Cursor: inspect.DumpCursor{Started: true, Remaining: []uint64{1}}}
+		if _, err := admin.Dump.Run(h.Context(), h.session, forged); !errors.Is(err, cqlerr.Invalid) {
+			h.Errorf("a cursor with no position gave %v", err)
 		}
 		if pieces := h.dump(1); pieces != whole {
 			h.Errorf("in pieces:\n%s\nwhole:\n%s", pieces, whole)
