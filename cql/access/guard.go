@@ -93,6 +93,10 @@ func (g *Guard) add(stmt cql.Statement) {
 		g.addWrite(s.Table, true)
 	case *cql.Truncate:
 		g.addWrite(s.Table, false)
+	case *cql.CallProcedure:
+		if g.superuser = s.Procedure != schema.ExpiryLogTable; !g.superuser {
+			g.addRead(expiryLog)
+		}
 	case *cql.Batch:
 		for _, member := range s.Statements {
 			g.add(member)
@@ -163,10 +167,15 @@ func (g *Guard) addRuleChange(name cql.Name) {
 	}
 }
 
+// expiryLog shows the keys of any table, so SELECT on one of those is not enough.
+var expiryLog = schema.Resource{Kind: schema.OneTable, Keyspace: schema.AdminKeyspace, Name: schema.ExpiryLogTable}
+
 // addRead leaves open the system keyspaces, which drivers read as they connect.
 // The admin keyspace tells of the data, so of its tables only the clock is open.
 func (g *Guard) addRead(table schema.Resource) {
 	switch keyspace := g.catalog.FindKeyspace(table.Keyspace); {
+	case table == expiryLog || table.Keyspace == schema.AdminKeyspace && table.Name == schema.ExpiryLogStatusTable:
+		g.need(schema.Select, expiryLog)
 	case table.Keyspace == schema.AdminKeyspace:
 		g.superuser = table.Name != "clock"
 	case keyspace == nil || keyspace.Kind == schema.UserKeyspace:

@@ -91,7 +91,7 @@ func storedTables(catalog *schema.Catalog) []*schema.Table {
 	for _, keyspace := range catalog.Keyspaces() {
 		tables = append(tables, keyspace.Tables()...)
 	}
-	return slices.DeleteFunc(tables, func(t *schema.Table) bool { return t.Source != nil })
+	return slices.DeleteFunc(tables, func(t *schema.Table) bool { return t.Source != nil || t.Keyspace == KeyspaceName })
 }
 
 // resolve returns the tables that ks or ks.t names.
@@ -107,7 +107,7 @@ func resolve(catalog *schema.Catalog, name string) ([]*schema.Table, error) {
 	switch table := find(tableName, keyspace.Table); {
 	case table == nil:
 		return nil, cqlerr.Invalid.Errorf("Unknown table: %s.%s%s", keyspace.Name, tableName, keyspace.SuggestTable(tableName))
-	case table.Source != nil:
+	case table.Source != nil || table.Keyspace == KeyspaceName:
 		return nil, cqlerr.Invalid.Errorf("%s is computed when it is read, and stores nothing", table)
 	default:
 		return []*schema.Table{table}, nil

@@ -4,7 +4,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/schema"
@@ -52,7 +54,9 @@ func (c *change) alterTable(s *cql.AlterTable) error {
 	case slices.ContainsFunc(s.Options, isID):
 		err = cqlerr.Config.Errorf("Cannot alter table id.")
 	default:
-		err = c.setTableOptions(&d.Options, s.Options)
+		if err = c.setTableOptions(&d.Options, s.Options); err == nil {
+			err = c.settleExpiryLog(&d, cell.InstantOf(time.UnixMicro(c.env.Timestamp)))
+		}
 	}
 	if err != nil || reflect.DeepEqual(d, old.Definition()) {
 		return err

@@ -53,6 +53,9 @@ func (c *change) createTable(s *cql.CreateTable) error {
 			return err
 		}
 	}
+	if err := c.settleExpiryLog(&d, 0); err != nil {
+		return err
+	}
 	table := schema.NewTable(d)
 	if err := checkCounters(table); err != nil {
 		return err

@@ -38,10 +38,14 @@ func (r *Registry) openIndexes(ctx context.Context) error {
 	return nil
 }
 
-// install makes catalog the current one, and does what that asks of indexes.
+// install makes catalog the current one, and does what that asks of indexes and
+// of the expiry log.
 func (r *Registry) install(ctx context.Context, catalog *schema.Catalog) error {
 	changes := indexedChanges(r.Catalog(), catalog)
-	var leaving []engine.TableSpec
+	leaving, err := r.log.Prepare(ctx, catalog)
+	if err != nil {
+		return err
+	}
 	for _, c := range changes {
 		leaving = append(leaving, indexSpecs(c.old, c.dropped)...)
 		if err := r.prepare(ctx, c); err != nil {
@@ -58,6 +62,7 @@ func (r *Registry) install(ctx context.Context, catalog *schema.Catalog) error {
 			index.Attach(r.store, c.next)
 		}
 	}
+	r.log.Attach(catalog)
 	r.current.Store(catalog)
 	for _, c := range changes {
 		if c.dropped != nil {

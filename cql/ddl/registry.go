@@ -13,6 +13,7 @@ import (
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/expiry"
+	"github.com/mayfly-db/mayfly/cql/expirylog"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
@@ -24,6 +25,7 @@ type Registry struct {
 	current atomic.Pointer[schema.Catalog]
 
 	wakeMender func()
+	log        expirylog.Logger
 
 	changing sync.Mutex // held from reading current until its successor is in place
 }
@@ -44,7 +46,10 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 		}
 	}
 	r := &Registry{store: store}
-	r.current.Store(catalog.With(builtin...))
+	r.current.Store(r.withLogTables(catalog.With(builtin...)))
+	if err := r.log.Start(store, catalog); err != nil {
+		return nil, err
+	}
 	r.wakeMender = store.KeepRules(tableSpecs(catalog), r.rulesApplied)
 	if err := r.openIndexes(context.Background()); err != nil {
 		return nil, err
@@ -52,6 +57,7 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 	if err := r.Update(withHostID); err != nil {
 		return nil, err
 	}
+	r.log.Run(r.Update)
 	return r, nil
 }
 
@@ -112,13 +118,16 @@ func (r *Registry) save(catalog *schema.Catalog, unnamed ...engine.TableSpec) er
 }
 
 func tableSpecs(catalog *schema.Catalog) []engine.TableSpec {
-	var specs []engine.TableSpec
+	specs := expirylog.Specs()
 	for _, keyspace := range catalog.Keyspaces() {
 		if keyspace.Kind != schema.UserKeyspace {
 			continue
 		}
 		for _, table := range keyspace.Tables() {
 			specs = append(append(specs, tableSpec(table)), indexSpecs(table, table.Indexes)...)
+			if table.ExpiryLog.StorageID != 0 {
+				specs = append(specs, expirylog.ScheduleSpec(tableSpec(table), table.ExpiryLog))
+			}
 		}
 	}
 	return specs
@@ -135,6 +144,9 @@ func tableSpec(table *schema.Table) engine.TableSpec {
 	}
 	slices.Sort(policy.Dropped)
 	rules := expiry.Configure(table, &policy)
+	if since := table.ExpiryLog.Since; since != 0 {
+		policy.Keep(since)
+	}
 	return engine.TableSpec{
 		ID:           engine.TableID(table.StorageID),
 		Name:         table.Keyspace + "." + table.Name,

@@ -46,6 +46,11 @@ func (r *Registry) changeRule(ctx context.Context, decide func(*schema.Catalog) 
 	if err != nil || change.Table == nil {
 		return change, nil, err
 	}
+	if change.Rule.ID == 0 {
+		if err := r.log.Adopt(ctx, change.Table); err != nil {
+			return change, nil, err
+		}
+	}
 	stored := r.store.Table(engine.TableID(change.Table.StorageID))
 	return change, stored, stored.AtOneInstant(ctx, func(now cell.Instant) error {
 		return r.replaceTable(change.Table.WithRule(change.Rule, now))
@@ -60,6 +65,7 @@ func (r *Registry) replaceTable(table *schema.Table) error {
 	if err := r.save(catalog); err != nil {
 		return err
 	}
+	r.log.Attach(catalog)
 	r.current.Store(catalog)
 	return nil
 }
@@ -78,15 +84,16 @@ func (r *Registry) rulesApplied(id engine.TableID, through cell.RuleID) error {
 	return engine.ErrDropped
 }
 
-// awaitRules lets a rule that was dropped be done with the columns that stmt drops.
+// awaitRules lets a rule that was dropped be done with the columns that stmt drops,
+// and any rule be done before the expiry log is turned on.
 func (r *Registry) awaitRules(ctx context.Context, stmt cql.Statement, keyspace string) error {
 	s, ok := stmt.(*cql.AlterTable)
-	if !ok || s.Drop == nil {
+	if !ok || s.Drop == nil && !setsExpiryLog(s) {
 		return nil
 	}
 	c := change{env: Env{Keyspace: keyspace}, catalog: r.Catalog()}
 	_, table, err := c.findTable(s.Table, true)
-	if table == nil || !slices.ContainsFunc(table.Expiry.Rules, func(r schema.Rule) bool { return r.Dropped && r.Pending }) {
+	if table == nil || !slices.ContainsFunc(table.Expiry.Rules, func(r schema.Rule) bool { return r.Pending && (r.Dropped || s.Drop == nil) }) {
 		return err
 	}
 	if stored := r.store.Table(engine.TableID(table.StorageID)); stored != nil {

@@ -37,6 +37,9 @@ func (p *plan) truncate(ctx context.Context, e *execution, s *cql.Truncate) erro
 	if stored == nil {
 		return engine.ErrDropped
 	}
+	if err := e.registry.CatchUpLog(ctx, table); err != nil {
+		return err
+	}
 	return stored.Truncate(ctx)
 }
 

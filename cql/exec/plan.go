@@ -7,6 +7,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/ddl"
+	"github.com/mayfly-db/mayfly/cql/expirylog"
 	"github.com/mayfly-db/mayfly/cql/expr"
 	"github.com/mayfly-db/mayfly/cql/modify"
 	"github.com/mayfly-db/mayfly/cql/query"
@@ -81,8 +82,14 @@ func (p *plan) compileSelect(c *expr.Compiler, s *cql.Select) error {
 	}
 	p.columns, p.partitionKey = read.Columns, read.Where.PartitionKeyMarkers(&c.Inputs)
 	p.qualified = !c.UsedKeyspace
+	readsLog := c.Table == expirylog.Table
 	p.run = func(ctx context.Context, e *execution) error {
-		return e.reads.Run(ctx, e.store, read, &e.env, e.req, e.res)
+		err := e.reads.Run(ctx, e.store, read, &e.env, e.req, e.res)
+		if readsLog {
+			// A crash would give the numbers of entries that are not yet durable to others.
+			e.receipt = e.store.Synced()
+		}
+		return err
 	}
 	return nil
 }

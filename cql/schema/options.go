@@ -13,6 +13,9 @@ type Options struct {
 	// PurgeWithin is how soon dead data must leave the disk; 0 sets no deadline.
 	PurgeWithin time.Duration `json:"purge_within,omitempty"`
 
+	// ExpiryLog is how long the entries of the table's expiry log are kept; 0 logs nothing.
+	ExpiryLog time.Duration `json:"expiry_log,omitempty"`
+
 	// Compaction is as DESCRIBE shows it, and is empty in a virtual table.
 	Compaction map[string]string `json:"compaction,omitempty"`
 
@@ -72,7 +75,9 @@ type Option struct {
 
 // Own returns the options that Cassandra lacks. DESCRIBE shows only those that
 // are set, so that other tables can be created on Cassandra as described.
-func (o *Options) Own() []Option { return []Option{{"purge_within", &o.PurgeWithin}} }
+func (o *Options) Own() []Option {
+	return []Option{{"expiry_log", &o.ExpiryLog}, {"purge_within", &o.PurgeWithin}}
+}
 
 // Standard returns Cassandra's options, in the order of DESCRIBE.
 func (o *Options) Standard() []Option {

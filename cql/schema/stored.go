@@ -37,6 +37,7 @@ type storedTable struct {
 	Dropped   []storedColumn `json:"dropped,omitempty"`
 	Indexes   []Index        `json:"indexes,omitempty"`
 	Expiry    Expiry         `json:"expiry,omitzero"`
+	ExpiryLog ExpiryLog      `json:"expiry_log,omitzero"`
 	Options   Options        `json:"options"`
 }
 
@@ -73,7 +74,10 @@ func (c *Catalog) Encode() ([]byte, error) {
 }
 
 func storeTable(t *Table) storedTable {
-	stored := storedTable{Name: t.Name, ID: t.ID, StorageID: t.StorageID, Indexes: t.Indexes, Expiry: t.Expiry, Options: t.Options}
+	stored := storedTable{
+		Name: t.Name, ID: t.ID, StorageID: t.StorageID,
+		Indexes: t.Indexes, Expiry: t.Expiry, ExpiryLog: t.ExpiryLog, Options: t.Options,
+	}
 	for _, column := range t.Columns {
 		stored.Columns = append(stored.Columns, storeColumn(column, 0))
 	}
@@ -152,7 +156,10 @@ func loadKeyspace(stored storedKeyspace[storedTable]) (*Keyspace, error) {
 }
 
 func (s *storedTable) load(keyspace string) (*Table, error) {
-	d := Definition{Keyspace: keyspace, Name: s.Name, ID: s.ID, StorageID: s.StorageID, Indexes: s.Indexes, Expiry: s.Expiry, Options: s.Options}
+	d := Definition{
+		Keyspace: keyspace, Name: s.Name, ID: s.ID, StorageID: s.StorageID,
+		Indexes: s.Indexes, Expiry: s.Expiry, ExpiryLog: s.ExpiryLog, Options: s.Options,
+	}
 	for i, c := range slices.Concat(s.Columns, s.Dropped) {
 		columnType, err := c.Type.load(keyspace)
 		if err != nil {

@@ -82,6 +82,8 @@ type Definition struct {
 	Expiry  Expiry
 	Options Options
 
+	ExpiryLog ExpiryLog
+
 	// Source gives the rows of a virtual table, and is nil in a stored one.
 	Source Source
 }
@@ -94,6 +96,7 @@ type Table struct {
 	Dropped        []DroppedColumn
 	Indexes        []Index
 	Expiry         Expiry
+	ExpiryLog      ExpiryLog
 	Options        Options
 	Source         Source
 
@@ -115,7 +118,7 @@ type Table struct {
 func NewTable(d Definition) *Table {
 	t := &Table{
 		Keyspace: d.Keyspace, Name: d.Name, ID: d.ID, StorageID: d.StorageID,
-		Dropped: d.Dropped, Indexes: d.Indexes, Expiry: d.Expiry, Options: d.Options, Source: d.Source,
+		Dropped: d.Dropped, Indexes: d.Indexes, Expiry: d.Expiry, ExpiryLog: d.ExpiryLog, Options: d.Options, Source: d.Source,
 		byName: make(map[string]*Column, len(d.Columns)),
 	}
 	columns := slices.Clone(d.Columns)
@@ -155,7 +158,7 @@ func (t *Table) Definition() Definition {
 	return Definition{
 		Keyspace: t.Keyspace, Name: t.Name, ID: t.ID, StorageID: t.StorageID,
 		Columns: columns, Dropped: slices.Clone(t.Dropped), Indexes: slices.Clone(t.Indexes),
-		Expiry: t.Expiry, Options: t.Options, Source: t.Source,
+		Expiry: t.Expiry, ExpiryLog: t.ExpiryLog, Options: t.Options, Source: t.Source,
 	}
 }
 

@@ -97,6 +97,9 @@ func (w *Write) Continue(ctx context.Context) error {
 	return cmp.Or(err, ctx.Err())
 }
 
+// LastStamp returns the greatest Timestamp that a write has had.
+func (s *Store) LastStamp() int64 { return s.lastStamp.Load() }
+
 func (s *Store) stamp(now int64) int64 {
 	for {
 		last := s.lastStamp.Load()
@@ -170,10 +173,7 @@ func (w *Write) submit() (r Receipt, err error) {
 		return r, fmt.Errorf("%w: the limit is %s, an eighth of the memory limit", ErrTooLarge, humanize.IBytes(uint64(limit)))
 	}
 	if len(w.tables) == 0 {
-		if !s.options.PeriodicSync {
-			r = Receipt{store: s, ticket: s.log.Latest()}
-		}
-		return r, nil
+		return s.Synced(), nil
 	}
 	r = Receipt{store: s, table: w.tables[0], started: w.started}
 	r.ticket, err = w.apply()
@@ -190,6 +190,14 @@ type Receipt struct {
 	ticket  commitlog.Ticket
 	table   *Table
 	started time.Time
+}
+
+// Synced returns a receipt for all the writes that a read could have seen.
+func (s *Store) Synced() Receipt {
+	if s.options.PeriodicSync {
+		return Receipt{}
+	}
+	return Receipt{store: s, ticket: s.log.Latest()}
 }
 
 // Done reports whether Wait would return nil at once.
