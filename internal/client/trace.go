@@ -30,7 +30,8 @@ func takeExtras(answer *protocol.Frame, res *session.Result) {
 // completeTrace reads the rest of res.Trace from system_traces. The statement
 // has run by now, so a failure is only a warning.
 func (s *Session) completeTrace(ctx context.Context, res *session.Result) {
-	trace := res.Trace
+	// Cassandra keeps two copies of a trace, so one node has no quorum for it.
+	ctx, trace := WithConsistency(ctx, protocol.One), res.Trace
 	err := s.awaitTrace(ctx, trace)
 	if err == nil {
 		err = s.readTrace(ctx, trace, "activity, source_elapsed FROM system_traces.events", func(activity string, elapsed time.Duration) {
