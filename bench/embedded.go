@@ -24,6 +24,7 @@ type sessionStore interface {
 // embedded is a store that runs inside this process.
 type embedded interface {
 	sessionStore
+	graveyard() (graveyard, error)
 	Close() error
 }
 

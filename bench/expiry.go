@@ -26,6 +26,9 @@ type expiry struct {
 
 	// calm is how long readers are watched before the deadline.
 	calm time.Duration
+
+	// slack multiplies the time allowed for the load.
+	slack time.Duration
 }
 
 // isDoomed picks rows all over the order of writing, after the trial's.
@@ -56,7 +59,7 @@ func (e expiry) fillAgainstTime(store sessionStore, load func(from, to int, dead
 	if err := load(0, trial, deadlineOf); err != nil {
 		return deadline, err
 	}
-	deadline = time.Now().Add(time.Since(started)*trialShare*7/4 + e.calm + 4*time.Second)
+	deadline = time.Now().Add(e.slack*(time.Since(started)*trialShare*2+4*time.Second) + e.calm)
 	if err := load(trial, e.rows, deadlineOf); err != nil {
 		return deadline, err
 	}
@@ -141,7 +144,8 @@ func inPeer[S expiring](r *round, e expiry, start func(*round, int) (S, error)) 
 	if r.noPeers {
 		return a, nil
 	}
-	err = r.within(func() error {
+	err = r.patiently(func(slack time.Duration) error {
+		e.slack = slack
 		store, err := start(r, pacedReaderCount)
 		if err != nil {
 			return err
@@ -172,7 +176,8 @@ var expiryGoals = []expiryGoal{
 
 // inMayfly counts the expiry as over when the disk is back and no work is due.
 func (g expiryGoal) inMayfly(r *round, e expiry, title string) (a aftermath, err error) {
-	err = r.within(func() error {
+	err = r.patiently(func(slack time.Duration) error {
+		e.slack = slack
 		c, err := startMayfly(r, pacedReaderCount, periodicSync)
 		if err == nil {
 			err = c.exec(createSessions + g.options)

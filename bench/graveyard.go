@@ -20,8 +20,6 @@ const (
 // deaths has expired last, so that the others can show how long a load takes.
 var deaths = []death{byRange, oneByOne, expired}
 
-var errExpiredEarly = errors.New("the rows expired while they were being written; is the machine busy?")
-
 // graveyard is a set of numbered rows, in some store.
 type graveyard interface {
 	// write adds the rows [from, to). They expire at deadline, give or take a
@@ -104,14 +102,11 @@ func timeRead(g graveyard) (float64, error) {
 	return time.Since(started).Seconds(), err
 }
 
-// graveyardOwner is an embedded store that can hold a graveyard.
-type graveyardOwner interface{ graveyard() (graveyard, error) }
-
 func graveyards(r *round) error {
 	dead := r.scaled(1_000_000)
 	for _, how := range []death{expired, oneByOne} {
 		ours, theirs, err := besideBadger(r, false, func(store embedded, _ string, times *graveyardTimes) error {
-			g, err := store.(graveyardOwner).graveyard()
+			g, err := store.graveyard()
 			if err == nil {
 				_, err = bury(g, how, dead, 2*time.Second+time.Duration(dead)*5*time.Microsecond, time.Sleep)
 			}

@@ -69,13 +69,16 @@ func everyDeath(r *round, c *cqlStore, dead int) (map[death]graveyardTimes, erro
 	times := map[death]graveyardTimes{}
 	var loadTime time.Duration
 	for _, how := range deaths {
-		g, err := newCQLGraveyard(c, forward, dead, "")
-		if err == nil {
-			loadTime, err = bury(g, how, dead, 2*time.Second+loadTime*3/2, r.sleep)
-		}
-		if err == nil {
-			times[how], err = visit(g)
-		}
+		err := r.patiently(func(slack time.Duration) error {
+			g, err := newCQLGraveyard(c, forward, dead, "")
+			if err == nil {
+				loadTime, err = bury(g, how, dead, slack*(2*time.Second+loadTime*3/2), r.sleep)
+			}
+			if err == nil {
+				times[how], err = visit(g)
+			}
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -64,6 +64,20 @@ func (r *round) within(work func() error) (err error) {
 	return work()
 }
 
+// errExpiredEarly says that a load took longer than was guessed for its deadline.
+var errExpiredEarly = errors.New("the rows expired while they were being written; is the machine busy?")
+
+// patiently is within, for work that guesses how long a load will take. It is to
+// multiply its guess by slack, which doubles if that was not enough.
+func (r *round) patiently(work func(slack time.Duration) error) error {
+	for slack := time.Duration(1); ; slack *= 2 {
+		if err := r.within(func() error { return work(slack) }); slack == 4 || !errors.Is(err, errExpiredEarly) {
+			return err
+		}
+		fmt.Fprintln(os.Stderr, "a load missed its deadline; trying a later one")
+	}
+}
+
 // cleanup has the innermost call of within end with undo.
 func (r *round) cleanup(undo func() error) { r.cleanups = append(r.cleanups, undo) }
 

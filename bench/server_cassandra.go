@@ -13,8 +13,9 @@ import (
 // loadedHeap is Cassandra's heap under load. Idle, it has the script's default.
 const loadedHeap = "CASSANDRA_HEAP=4G"
 
-// liftedLimits lets Cassandra finish a read that steps over a million tombstones.
-const liftedLimits = "JAVA_TOOL_OPTIONS=-Dcassandra.config.allow_system_properties=true" +
+// loadedSettings let Cassandra finish a read that steps over a million
+// tombstones, and give it the faster of its two kinds of Paxos.
+const loadedSettings = "JAVA_TOOL_OPTIONS=-Dcassandra.config.allow_system_properties=true -Dcassandra.settings.paxos_variant=v2" +
 	" -Dcassandra.settings.tombstone_failure_threshold=2000000000 -Dcassandra.settings.tombstone_warn_threshold=2000000000" +
 	" -Dcassandra.settings.read_request_timeout=120s -Dcassandra.settings.range_request_timeout=120s" +
 	" -Dcassandra.settings.write_request_timeout=120s -Dcassandra.settings.native_transport_timeout=120s"
@@ -67,7 +68,7 @@ func (c *cassandra) launch(r *round) error {
 
 // startCassandra runs a new node, which syncs its log every ten seconds.
 func startCassandra(r *round, connections int) (*cqlStore, error) {
-	node, err := newCassandra(r, loadedHeap, liftedLimits)
+	node, err := newCassandra(r, loadedHeap, loadedSettings)
 	if err == nil {
 		err = node.launch(r)
 	}
@@ -80,7 +81,7 @@ func startCassandra(r *round, connections int) (*cqlStore, error) {
 	}
 	c := &cqlStore{server: node.server, round: r, nextSession: inTurn(sessions)}
 	c.flush = func() error {
-		_, err := node.command("nodetool", "flush")
+		_, err := node.command("nodetool", "flush", "bench")
 		return err
 	}
 	// Asking by CQL costs the node far less than nodetool would.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -14,7 +15,7 @@ const (
 	driverConnections = 2
 
 	rateTime      = 2 * time.Second
-	warmUpTime    = 8 * time.Second
+	warmUpTime    = 5 * time.Second
 	partitionRows = 2 * batchRows
 	sliceRows     = 100
 	scanRows      = 1000
@@ -66,7 +67,8 @@ func newCQLLoad(r *round, c *cqlStore, warmUp time.Duration) (*cqlLoad, error) {
 			return []any{n / partitionRows, n, s.text[:], int(sessionTTL.Seconds())}
 		})
 	}
-	for _, work := range cqlWorks {
+	// Twice, since later work makes the JVM discard some of what it has compiled.
+	for _, work := range slices.Repeat(cqlWorks, 2) {
 		if err == nil {
 			_, err = work.run(l, r, warmUp)
 		}
