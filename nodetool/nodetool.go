@@ -46,7 +46,7 @@ func NewCommand(connect Connect) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Tables:", tableStatsCommand, tombstonesCommand, explainCommand, sstablesCommand, dumpCommand, histogramsCommand)
+	group("Tables:", tableStatsCommand, tombstonesCommand, explainCommand, expiryCommand, sstablesCommand, dumpCommand, histogramsCommand)
 	group("Maintenance:", flushCommand, compactCommand, garbageCollectCommand, stopCommand, drainCommand)
 	group("Background work:", compactionStatsCommand, historyCommand,
 		autoCompactionCommand, switchCommand("enable", "on"), switchCommand("disable", "off"),

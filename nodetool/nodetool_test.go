@@ -76,13 +76,16 @@ func TestCommands(t *testing.T) {
 
 // A cql case runs each line of its input; a nodetool case, its arguments. In a
 // session case, each line is a command, which may end in | and a pattern to keep
-// only the matching parts of its output.
+// only the matching parts of its output. In a dry-run case, it is a statement to try.
 func runScript(t *testing.T, s session.Session, path string) {
 	datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) (output string) {
 		for line := range strings.Lines(d.Input) {
-			if line = strings.TrimSpace(line); d.Cmd == "session" {
+			switch line = strings.TrimSpace(line); d.Cmd {
+			case "session":
 				output += transcript(t, s, line)
-			} else {
+			case "dry-run":
+				output += strings.TrimSpace(run(t, s, "expiry", "app", "--dry-run", line)) + "\n"
+			default:
 				execute(t, s, "%s", line)
 			}
 		}

@@ -31,5 +31,6 @@ var procedures = []*Procedure{
 	&Compact.Procedure, &Flush.Procedure, &Measure.Procedure, &Settle.Procedure,
 	&GarbageCollect.Procedure, &Stop.Procedure, &Drain.Procedure, &Backlog.Procedure,
 	&AutoCompaction.Procedure, &SetAutoCompaction.Procedure, &SetThroughput.Procedure, &SetWindow.Procedure,
-	&ListSSTables.Procedure, &Dump.Procedure, &Histograms.Procedure, &Tombstones.Procedure, &Explain.Procedure,
+	&ListSSTables.Procedure, &Dump.Procedure, &Histograms.Procedure, &Tombstones.Procedure, &Explain.Procedure, &Expiry.Procedure,
+	&ExpiryLog.Procedure, &Export.Procedure, &Import.Procedure,
 }

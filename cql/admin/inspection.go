@@ -11,8 +11,17 @@ import (
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
 
-// inspecting returns what read makes of a snapshot of t.
+// inspecting returns what read makes of a snapshot of t, in which every row shows
+// its deadline.
 func inspecting[R any](ctx context.Context, t target, read func(context.Context, *inspect.Table) (R, error)) (result R, err error) {
+	if err := t.Mend(ctx); err != nil {
+		return result, err
+	}
+	return glancing(ctx, t, read)
+}
+
+// glancing is inspecting without the wait for a new expiry rule to reach every row.
+func glancing[R any](ctx context.Context, t target, read func(context.Context, *inspect.Table) (R, error)) (result R, err error) {
 	err = t.Inspect(ctx, func(ctx context.Context, snapshot engine.Inspection) error {
 		result, err = read(ctx, &inspect.Table{Inspection: snapshot, Schema: t.schema, Survey: t.Survey})
 		return err

@@ -23,13 +23,15 @@ type Layout struct {
 
 	// NextExpiry is when the next file will have nothing live left in it.
 	NextExpiry time.Time `cql:"next_sstable_expiry" label:"Next SSTable to expire whole"`
+
+	Rules string `cql:"expiry_rules" label:"Expiry rules"`
 }
 
 // shownLevels is the least number of levels listed, as in Cassandra.
 const shownLevels = 9
 
 func (t target) layout(ctx context.Context) (Layout, error) {
-	return inspecting(ctx, t, func(_ context.Context, table *inspect.Table) (Layout, error) {
+	return glancing(ctx, t, func(_ context.Context, table *inspect.Table) (Layout, error) {
 		l := Layout{Strategy: compaction.Class(t.schema.Options.Compaction), Runs: int64(len(compaction.Runs(table.Files)))}
 		switch l.Strategy {
 		case "LeveledCompactionStrategy":
@@ -43,7 +45,7 @@ func (t target) layout(ctx context.Context) (Layout, error) {
 				next = min(next, f.LiveUntil)
 			}
 		}
-		l.NextExpiry = inspect.TimeOf(next)
+		l.NextExpiry, l.Rules = inspect.TimeOf(next), describeRules(t.schema)
 		return l, nil
 	})
 }

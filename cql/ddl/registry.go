@@ -47,16 +47,17 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 	}
 	r := &Registry{store: store}
 	r.current.Store(r.withLogTables(catalog.With(builtin...)))
+	store.KeepRules(tableSpecs(catalog))
 	if err := r.log.Start(store, catalog); err != nil {
 		return nil, err
 	}
-	r.wakeMender = store.KeepRules(tableSpecs(catalog), r.rulesApplied)
 	if err := r.openIndexes(context.Background()); err != nil {
 		return nil, err
 	}
 	if err := r.Update(withHostID); err != nil {
 		return nil, err
 	}
+	r.wakeMender = store.StartMending(r.rulesApplied)
 	r.log.Run(r.Update)
 	return r, nil
 }

@@ -19,9 +19,6 @@ type Inspection struct {
 
 // Inspect shows visit the table. The sources are valid until visit returns.
 func (t *Table) Inspect(ctx context.Context, visit func(context.Context, Inspection) error) error {
-	if err := t.Mend(ctx); err != nil {
-		return err
-	}
 	return t.store.perform(ctx, func(ctx context.Context) (err error) {
 		var current snapshot
 		if err := current.take(t); err != nil {

@@ -29,11 +29,9 @@ type mender struct {
 	from    cell.Key
 }
 
-// KeepRules starts the mending of a store that has just been opened, and is not
-// yet shared. It supplies the TableSpec.Rules, which are not stored. Once every
-// row of a table has its anchors for the rules up to one, mended must store a
-// catalog in which these are not pending.
-func (s *Store) KeepRules(specs []TableSpec, mended func(table TableID, through cell.RuleID) error) (wake func()) {
+// KeepRules gives a store that has just been opened its TableSpec.Rules, which
+// are not stored.
+func (s *Store) KeepRules(specs []TableSpec) {
 	for _, spec := range specs {
 		if t := s.Table(spec.ID); t != nil && spec.Rules != nil {
 			config := *t.config.Load()
@@ -41,6 +39,12 @@ func (s *Store) KeepRules(specs []TableSpec, mended func(table TableID, through 
 			t.config.Store(&config)
 		}
 	}
+}
+
+// StartMending comes after the tables have their followers, and before the store
+// is shared. Once every row of a table has its anchors for the rules up to one,
+// mended must store a catalog in which these are not pending.
+func (s *Store) StartMending(mended func(table TableID, through cell.RuleID) error) (wake func()) {
 	s.mended = mended
 	return s.AddDuty("apply an expiry rule to existing rows", func() time.Duration { return tick }, func(ctx context.Context) (failure error) {
 		for _, t := range s.allTables() {
@@ -60,7 +64,7 @@ func (t *Table) Mend(ctx context.Context) error {
 	}
 	return t.store.perform(ctx, func(ctx context.Context) error {
 		for t.config.Load().Rules.HasPending() && !t.store.Drained() {
-			if err := errors.Join(ctx.Err(), t.mendSome(ctx)); err != nil {
+			if err := t.mendSome(ctx); err != nil {
 				return err
 			}
 			if !t.store.options.Foreground {
@@ -76,14 +80,14 @@ func (t *Table) mendSome(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	rules := t.config.Load().Rules
-	if !rules.HasPending() {
-		return nil
+	if !rules.HasPending() || ctx.Err() != nil {
+		return ctx.Err()
 	}
 	if newest := rules.Pending[len(rules.Pending)-1].ID; newest != m.through {
 		m.through, m.from = newest, cell.FirstKey
 	}
 	if m.from.Equal(cell.EndKey) {
-		return t.finishMending(ctx)
+		return t.finishMending()
 	}
 	rows, next, err := t.unmended(ctx, rules, m.from)
 	if err == nil && len(rows) > 0 {
@@ -144,8 +148,8 @@ func (t *Table) mendBatch(ctx context.Context, rows []cell.Key) (done int, err e
 
 // finishMending first makes the anchors durable, those of ordinary writes too,
 // since nothing will work them out again.
-func (t *Table) finishMending(ctx context.Context) error {
-	if err := errors.Join(ctx.Err(), t.store.log.Sync()); err != nil {
+func (t *Table) finishMending() error {
+	if err := t.store.log.Sync(); err != nil {
 		return err
 	}
 	return t.store.mended(t.id, t.mender.through)

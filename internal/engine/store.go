@@ -67,7 +67,7 @@ type Store struct {
 	snapshots snapshots
 	salvaged  []Repair
 
-	// mended is the argument of KeepRules.
+	// mended is the argument of StartMending.
 	mended func(TableID, cell.RuleID) error
 
 	background   background

@@ -93,6 +93,10 @@ func (t *table) entries(now int64) map[string]int64 {
 	for at := range t.history {
 		ownEntry := int64(0)
 		for live := range t.history.liveAt(at, now) {
+			if live.column == "ats" {
+				counts["c2"]++
+				continue
+			}
 			if live.element != noElement {
 				for _, target := range []string{"c2", "VALUES(m)", "KEYS(m)", "ENTRIES(m)"} {
 					counts[target]++
@@ -112,6 +116,9 @@ func (t *table) entries(now int64) map[string]int64 {
 func (w *world) entryDifference(t *table, now int64) string {
 	store, want := w.store.Store(), t.entries(now)
 	for _, spec := range store.Catalog().Tables {
+		if spec.Name == "ks."+t.name { // entries go once their rows are marked for a new rule
+			w.disk.withoutCuts(func() { w.must(store.Table(spec.ID).Mend(w.Context())) })
+		}
 		for i, target := range t.indexTargets() {
 			if spec.Name != "ks."+t.name+"."+t.indexName(i) {
 				continue

@@ -38,8 +38,7 @@ func eachStrategy(t *testing.T, test func(t *testing.T, options string)) {
 	}
 }
 
-func runHistory(t *testing.T, seed uint64, options string) {
-	w := newWorld(t, seed, options)
+func (w *world) runHistory() {
 	for range *stepCount {
 		w.step(func(a action) {
 			w.execute(a.cql)
@@ -55,39 +54,40 @@ func runHistory(t *testing.T, seed uint64, options string) {
 func TestAnswersAndCountsWithManualCompaction(t *testing.T) {
 	t.Parallel()
 	eachSeed(t, 12, func(t *testing.T, seed uint64) {
-		runHistory(t, seed, "{'class': 'SizeTieredCompactionStrategy', 'enabled': 'false'}")
+		newWorld(t, seed, "{'class': 'SizeTieredCompactionStrategy', 'enabled': 'false'}").runHistory()
 	})
 }
 
 func TestAnswersUnderEveryStrategy(t *testing.T) {
 	eachStrategy(t, func(t *testing.T, options string) {
-		eachSeed(t, 3, func(t *testing.T, seed uint64) { runHistory(t, seed, options) })
+		eachSeed(t, 3, func(t *testing.T, seed uint64) { newWorld(t, seed, options).runHistory() })
 	})
 }
 
 func TestPowerCuts(t *testing.T) {
 	eachStrategy(t, func(t *testing.T, options string) {
-		eachSeed(t, 2, func(t *testing.T, seed uint64) {
-			w := newWorld(t, seed, options)
-			cuts := 0
-			w.disk.cutWithin(200)
-			for range *stepCount {
-				w.step(func(a action) {
-					if w.execute(a.cql); w.recoverFromCut(&a) {
-						cuts++
-					} else {
-						a.effect()
-					}
-				})
-				if w.recoverFromCut(nil) { // during a restart
-					cuts++
-				}
-			}
-			if cuts == 0 {
-				t.Error("the power was never cut")
+		eachSeed(t, 2, func(t *testing.T, seed uint64) { newWorld(t, seed, options).runWithCuts() })
+	})
+}
+
+func (w *world) runWithCuts() {
+	cuts := 0
+	w.disk.cutWithin(200)
+	for range *stepCount {
+		w.step(func(a action) {
+			if w.execute(a.cql); w.recoverFromCut(&a) {
+				cuts++
+			} else {
+				a.effect()
 			}
 		})
-	})
+		if w.recoverFromCut(nil) { // during a restart
+			cuts++
+		}
+	}
+	if cuts == 0 {
+		w.Error("the power was never cut")
+	}
 }
 
 // recoverFromCut reopens the store if the power was cut, and checks that it has
@@ -120,6 +120,7 @@ func (w *world) recoverFromCut(inFlight *action) bool {
 // complete brings the store to the model's state, whether or not it kept a.
 func (w *world) complete(a *action) {
 	switch {
+	case a.done != nil && a.done():
 	case a.again != "":
 		w.execute(a.again)
 	case strings.HasPrefix(a.cql, "ADVANCE") && w.clock() == w.now:

@@ -12,6 +12,9 @@ type action struct {
 
 	// again is a statement with the same effect whether or not cql took place.
 	again string
+
+	// done, if set, tells whether cql took place.
+	done func() bool
 }
 
 // step plans a few random actions, and hands each to run.
@@ -21,6 +24,9 @@ func (w *world) step(run func(action)) {
 	t := func() *table { return w.tables[index] }
 	call := func(procedure string) string { return fmt.Sprintf("CALL %s(tables = ['ks.%s'])", procedure, t().name) }
 
+	if t().rules != nil && w.random.IntN(12) == 0 {
+		w.stepRules(t, run)
+	}
 	switch choice := w.random.IntN(244); {
 	case choice < 100:
 		run(w.planWrite(t, w.random.IntN(partitions), w.random.IntN(firsts*seconds), nil))
@@ -76,7 +82,7 @@ func (w *world) writeNeighbors(t func() *table, run func(action)) {
 	}
 }
 
-func (w *world) planWrite(t func() *table, partition, row int, generate func(s *write, first, second int)) action {
+func (w *world) planStatement(t func() *table, partition, row int, generate func(s *write, first, second int)) action {
 	stamp := max(w.now*1000, w.lastStamp+1)
 	s := &write{Rand: w.random, table: t(), partition: partition, now: w.now, timestamp: stamp}
 	switch w.random.IntN(6) {
@@ -88,6 +94,7 @@ func (w *world) planWrite(t func() *table, partition, row int, generate func(s *
 		}
 	}
 	s.timestamp = max(s.timestamp, t().history.purgeableThrough(partition, w.now, t().grace)+2)
+	s.timestamp = max(s.timestamp, t().expiredThrough(place{partition, rowPoint(row/seconds, row%seconds)}, w.now)+2)
 	if generate == nil {
 		generate = (*write).generate
 	}
@@ -101,5 +108,10 @@ func (w *world) planWrite(t func() *table, partition, row int, generate func(s *
 }
 
 func (w *world) planAdvance(d time.Duration) action {
-	return action{cql: fmt.Sprintf("ADVANCE CLOCK %dms", d.Milliseconds()), effect: func() { w.now += d.Milliseconds() }}
+	return action{cql: fmt.Sprintf("ADVANCE CLOCK %dms", d.Milliseconds()), effect: func() {
+		for _, t := range w.tables {
+			t.erase(w.now, w.now+d.Milliseconds())
+		}
+		w.now += d.Milliseconds()
+	}}
 }

@@ -17,6 +17,8 @@ type table struct {
 	// history has every fact. stored lacks those that manual compactions purged.
 	history, stored facts
 	source          int
+
+	rules map[string]rule // nil in a table that never gets any
 }
 
 func newTable(random *rand.Rand, name string, keyOnly bool) *table {
@@ -57,6 +59,7 @@ func (t *table) add(at place, f fact) {
 func (t *table) clone() *table {
 	cloned := *t
 	cloned.history, cloned.stored = t.history.clone(), t.stored.clone()
+	cloned.rules = cloneRules(t.rules)
 	return &cloned
 }
 
