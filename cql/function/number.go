@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 
 	"github.com/cockroachdb/apd/v3"
@@ -30,6 +31,9 @@ var (
 	errNotFinite      = errors.New("A NaN or an infinite number cannot be converted into a decimal")
 	errExponent       = errors.New("the exponent of a decimal is beyond ±100000")
 )
+
+// IsNumber reports whether arithmetic takes values of type t.
+func IsNumber(t *types.Type) bool { return slices.Contains(numberTypes, t) }
 
 func isFloat(t *types.Type) bool { return t == types.Float || t == types.Double }
 
