@@ -29,7 +29,7 @@ type Row struct {
 // Reset empties r and keeps its memory.
 func (r *Row) Reset() {
 	r.Deletion, r.Cells, r.PathLen, r.Spelling = Deletion{}, r.Cells[:0], 0, nil
-	if r.Generation.Number != 0 {
+	if r.Generation.Number != 0 || len(r.Generation.Anchors) > 0 {
 		r.Generation = Generation{Anchors: r.Generation.Anchors[:0]}
 	}
 }
