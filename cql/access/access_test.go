@@ -123,7 +123,7 @@ func TestAdministrationNeedsASuperuser(t *testing.T) {
 	statements := []string{"ADVANCE CLOCK 1h", "CALL flush()"}
 	tables := s.must("ann", "SELECT table_name FROM system_virtual_schema.tables WHERE keyspace_name = 'system_mayfly'")
 	for i := range tables.Len() {
-		if name := string(tables.Row(i)[0]); name != "clock" {
+		if name := string(tables.Row(i)[0]); name != "clock" && !strings.HasPrefix(name, "expiry_log") {
 			statements = append(statements, "SELECT * FROM system_mayfly."+name)
 		}
 	}

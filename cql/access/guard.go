@@ -95,7 +95,7 @@ func (g *Guard) add(stmt cql.Statement) {
 		g.addWrite(s.Table, false)
 	case *cql.CallProcedure:
 		if g.superuser = s.Procedure != schema.ExpiryLogTable; !g.superuser {
-			g.addRead(expiryLog)
+			g.addLogRead()
 		}
 	case *cql.Batch:
 		for _, member := range s.Statements {
@@ -167,15 +167,15 @@ func (g *Guard) addRuleChange(name cql.Name) {
 	}
 }
 
-// expiryLog shows the keys of any table, so SELECT on one of those is not enough.
-var expiryLog = schema.Resource{Kind: schema.OneTable, Keyspace: schema.AdminKeyspace, Name: schema.ExpiryLogTable}
+// addLogRead asks for SELECT on every table, as the expiry log shows the keys of any.
+func (g *Guard) addLogRead() { g.need(schema.Select, schema.Resource{Kind: schema.AllKeyspaces}) }
 
 // addRead leaves open the system keyspaces, which drivers read as they connect.
 // The admin keyspace tells of the data, so of its tables only the clock is open.
 func (g *Guard) addRead(table schema.Resource) {
 	switch keyspace := g.catalog.FindKeyspace(table.Keyspace); {
-	case table == expiryLog || table.Keyspace == schema.AdminKeyspace && table.Name == schema.ExpiryLogStatusTable:
-		g.need(schema.Select, expiryLog)
+	case table.Keyspace == schema.AdminKeyspace && (table.Name == schema.ExpiryLogTable || table.Name == schema.ExpiryLogStatusTable):
+		g.addLogRead()
 	case table.Keyspace == schema.AdminKeyspace:
 		g.superuser = table.Name != "clock"
 	case keyspace == nil || keyspace.Kind == schema.UserKeyspace:

@@ -51,7 +51,7 @@ func newTimedWorld(t *testing.T, seed uint64, options string) *timedWorld {
 	w.possible = []timeline{{now: epoch.UnixMilli(), rows: map[timedKey]timedRow{}, period: 2000}}
 	t.Cleanup(func() {
 		if w.store.Close(); t.Failed() {
-			t.Logf("the last steps:\n%s", strings.Join(w.trace[max(len(w.trace)-4000, 0):], "\n"))
+			t.Logf("the last steps:\n%s", strings.Join(w.trace[max(len(w.trace)-40, 0):], "\n"))
 		}
 	})
 	w.open()
