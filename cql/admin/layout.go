@@ -19,6 +19,7 @@ var columnTypes = map[reflect.Type]*types.Type{
 	reflect.TypeFor[int64]():     types.BigInt,
 	reflect.TypeFor[float64]():   types.Double,
 	reflect.TypeFor[string]():    types.Text,
+	reflect.TypeFor[[]byte]():    types.Blob,
 	reflect.TypeFor[[]string]():  types.ListOf(types.Text).Freeze(),
 	reflect.TypeFor[[]int64]():   types.ListOf(types.BigInt).Freeze(),
 	reflect.TypeFor[time.Time](): types.Timestamp,
