@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
@@ -19,6 +20,9 @@ func Cast(from, to *types.Type) *Function {
 		f = conversion(name, from, to, asMillis)
 	case isTime && to == types.Date:
 		f = conversion(name, from, to, asDate)
+	case (to == types.Text || to == types.ASCII) && from == types.Inet:
+		// As in JSON, an IPv6 address keeps its runs of zeros.
+		f = unary(name, from, to, func(v []byte) ([]byte, error) { return bytes.Trim(from.AppendJSON(nil, v), `"`), nil })
 	case (to == types.Text || to == types.ASCII) && from.IsScalar() &&
 		from != types.Text && from != types.Blob && from != types.Duration:
 		f = unary(name, from, to, func(v []byte) ([]byte, error) { return []byte(from.Text(v)), nil })

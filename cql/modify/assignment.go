@@ -95,8 +95,8 @@ func (op *operation) assignColumn(a cql.Assignment, conditional bool) (expr.Rece
 		op.apply, op.reads = decrement, true
 	case a.Op == cql.Add && (t.Kind == types.KindTuple || t.Kind == types.KindUDT):
 		return to, refuse(a, "tuple", op.column)
-	case conditional && (function.IsNumber(t) || a.Op == cql.Add && (t == types.Text || t == types.ASCII)):
-		return to, op.chooseArithmetic(a.Op)
+	case conditional && a.Op == cql.Add && (function.IsNumber(t) || t == types.Text || t == types.ASCII):
+		return to, op.chooseAddition()
 	case conditional && a.Op == cql.Add && !t.IsCollection():
 		return to, invalid("Invalid operation (%[1]s = %[1]s + %[2]s) for non-numeric and non-text type %[3]s", a.Target, a.Value, to.Name)
 	case !t.IsCollection():
@@ -117,15 +117,11 @@ func (op *operation) assignColumn(a cql.Assignment, conditional bool) (expr.Rece
 	return to, nil
 }
 
-// chooseArithmetic makes op add to or subtract from a value, which only a
-// conditional write may do.
-func (op *operation) chooseArithmetic(how cql.AssignOp) (err error) {
-	operator, operand := byte('+'), function.Arg{Type: op.column.Type}
-	if how == cql.Subtract {
-		operator = '-'
-	}
+// chooseAddition makes op add to a value, which only a conditional write may do.
+func (op *operation) chooseAddition() (err error) {
+	operand := function.Arg{Type: op.column.Type}
 	op.apply, op.reads = compute, true
-	op.arithmetic, err = function.Operator(operator, []function.Arg{operand, operand}, op.column.Type)
+	op.arithmetic, err = function.Operator('+', []function.Arg{operand, operand}, op.column.Type)
 	return err
 }
 

@@ -69,6 +69,9 @@ func compileComparison(c *expr.Compiler, written cql.Relation) (cmp comparison, 
 		return cmp, err
 	}
 	if cmp.orders() && cmp.left.Type.Contains(types.KindDuration) {
+		if t := cmp.left.Type; !t.IsScalar() {
+			return cmp, invalid("Slice conditions are not supported on %s", t.DurationHolders())
+		}
 		return cmp, invalid("Slice conditions ( %s ) are not supported on durations", cmp.op)
 	}
 	cmp.operand, err = where.CompileOperand(c, written, expr.Receiver{Name: name, Type: cmp.left.Type})
@@ -127,10 +130,10 @@ func (cmp *comparison) holds(env *expr.Env) (bool, error) {
 			return false, invalid(`Invalid comparison with null for operator "%s"`, cmp.op)
 		}
 		switch {
-		case !t.IsMultiCell() || searches || !hasNoCells(t, operand):
+		case !t.IsMultiCell() || !t.IsCollection() || searches || !hasNoCells(t, operand):
 		case !cmp.orders():
 			operands[i] = nil
-		case t.IsCollection():
+		default:
 			return false, invalid(`Invalid comparison with an empty %s for operator "%s"`, collectionName(t), cmp.op)
 		}
 	}

@@ -57,7 +57,7 @@ func add(r *Runner, op *operation, value []byte) error { return r.writer.Add(op.
 // compute leaves a null column as it is.
 func compute(r *Runner, op *operation, value []byte) error {
 	if value == nil {
-		return invalid("Invalid null value to add to or subtract from column %s", op.column.Name)
+		return invalid("Invalid null value to add to column %s", op.column.Name)
 	}
 	current, err := r.cursor.Row.Value(op.column)
 	if current == nil {

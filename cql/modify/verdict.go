@@ -49,16 +49,19 @@ func newVerdict(p *Plan) *verdict {
 	return v
 }
 
-// concerns reports whether s compares a column, or changes any of its kind.
+// concerns reports whether s compares a column, or reads all of its kind.
 func (s *statement) concerns(column *schema.Column) bool {
 	if slices.ContainsFunc(s.comparisons, func(c comparison) bool { return c.column == column }) {
 		return true
 	}
 	if column.Kind == schema.Static {
-		return s.static != nil
+		return readsStatic(s)
 	}
-	return !s.onlyStatic()
+	return readsRegular(s)
 }
+
+func readsStatic(s *statement) bool  { return s.conditional() && s.static != nil }
+func readsRegular(s *statement) bool { return s.marksRow || !s.onlyStatic() }
 
 func describeApplied(table *schema.Table) session.Column {
 	return expr.Describe(table, "[applied]", types.Boolean)
@@ -179,7 +182,7 @@ func (r *Runner) explain(all []tested, res *session.Result) error {
 			err = r.cursor.Err()
 		}
 		if found && err == nil {
-			err = r.showRow(res, t.key.IsStatic())
+			err = r.showRow(res)
 		}
 		if err != nil {
 			return err
@@ -188,8 +191,8 @@ func (r *Runner) explain(all []tested, res *session.Result) error {
 	if res.Len() > 0 {
 		return nil
 	}
-	if r.cursor.StaticOnly() && slices.ContainsFunc(all, seesStatic) {
-		return r.showRow(res, true)
+	if r.cursor.StaticOnly() && (slices.ContainsFunc(all, seesStatic) || r.plan.any(readsStatic)) {
+		return r.showRow(res)
 	}
 	res.Columns = res.Columns[:1]
 	res.Append([]byte{0})
@@ -201,17 +204,24 @@ func seesStatic(t tested) bool { return t.key.IsStatic() || t.tests(schema.Stati
 func (r *Runner) visitFirst(static cell.Key) bool {
 	partition := static.Partition()
 	r.cursor.Scan(partition.AppendRegular(), partition.AppendEnd(), false)
-	return r.cursor.Next()
+	// With no regular column read, only a marker shows that a row exists.
+	anyRow := r.plan.any(readsRegular)
+	for r.cursor.Next() {
+		if anyRow || r.cursor.Row.HasMarker() {
+			return true
+		}
+	}
+	return false
 }
 
-func (r *Runner) showRow(res *session.Result, onlyStatic bool) error {
+func (r *Runner) showRow(res *session.Result) error {
 	res.Append([]byte{0})
 	for _, column := range r.plan.verdict.shown {
 		value, err := r.cursor.Row.Value(column)
 		if err != nil {
 			return err
 		}
-		if onlyStatic && column.Kind == schema.Regular || slices.Contains(r.plan.verdict.hidden, column) {
+		if slices.Contains(r.plan.verdict.hidden, column) {
 			value = nil
 		}
 		res.Append(value)

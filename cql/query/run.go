@@ -111,8 +111,7 @@ func (r *Runner) bind(req *session.Request) (err error) {
 	if req.PageSize > 0 {
 		r.rowsLeft = req.PageSize
 	}
-	mayHaveRows := p.groups != nil || len(r.selection.Partitions) > 0 && len(r.selection.Ranges) > 0
-	if p.unpageable && req.PageSize > 0 && mayHaveRows {
+	if p.unpageable && req.PageSize > 0 && r.mayHaveRows() {
 		return invalid("Cannot page queries with both ORDER BY and a IN restriction on the partition key; you must " +
 			"either remove the ORDER BY or the IN and sort client side, or disable paging for this query")
 	}
@@ -242,4 +241,11 @@ func (r *Runner) emit() (step, error) {
 
 func (r *Runner) pageEnded() bool {
 	return r.rowsLeft <= 0 || r.bytesLeft <= 0 || r.progress.returned >= r.limit
+}
+
+// mayHaveRows reports whether Cassandra would start the read at all.
+func (r *Runner) mayHaveRows() bool {
+	p := r.plan
+	readsStatic := p.Where.NamesRows() && len(p.table.Static) > 0
+	return p.groups != nil || len(r.selection.Partitions) > 0 && (len(r.selection.Ranges) > 0 || readsStatic)
 }

@@ -106,6 +106,11 @@ func (r *Row) HasStatic() bool { return len(r.static.key) > 0 }
 // HasRegular reports whether r is more than its partition's static row.
 func (r *Row) HasRegular() bool { return len(r.regular.key) > 0 }
 
+// HasMarker reports whether an INSERT keeps r alive, whatever its cells.
+func (r *Row) HasMarker() bool {
+	return len(r.regular.cells) > 0 && r.regular.cells[0].Column == cell.Marker
+}
+
 func (r *Row) partOf(column *schema.Column) *part {
 	if column.Kind == schema.Static {
 		return &r.static

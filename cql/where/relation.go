@@ -179,7 +179,7 @@ func checkTogether(earlier, r *relation, allowFiltering bool) error {
 	}
 	shared := slices.DeleteFunc(slices.Clone(r.columns), func(column *schema.Column) bool { return !slices.Contains(earlier.columns, column) })
 	if len(shared) > 0 {
-		return checkSameColumn(earlier, r, joinNames(shared, " ,")) // sic
+		return checkSameColumn(earlier, r, names(shared))
 	}
 	if allowFiltering || r.isIndexed() || !r.on(schema.Clustering) || !earlier.on(schema.Clustering) {
 		return nil

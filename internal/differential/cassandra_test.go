@@ -14,7 +14,7 @@ var (
 	cassandra  = flag.String("cassandra", "", "compare with the node of scripts/cassandra at this `address`")
 	seed       = flag.Uint64("seed", 1, "the seed of the first history")
 	statements = flag.Int("statements", 20_000, "how many statements to send")
-	length     = flag.Int("length", 5_000, "how many steps a history has")
+	length     = flag.Int("length", 10_000, "how many steps a history has")
 	histories  = flag.Int("histories", 4, "how many histories run at once")
 	shrink     = flag.Int("shrink", 3, "how many disagreements to shrink")
 )

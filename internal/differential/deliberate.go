@@ -1,10 +1,14 @@
 package differential
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mayfly-db/mayfly/internal/conformance"
+	"github.com/mayfly-db/mayfly/internal/differential/generate"
 )
 
 // keyPhrase matches the part that counts of the messages whose rest is about
@@ -15,22 +19,98 @@ var keyPhrase = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	`Invalid ASCII character in string literal`,
 	`Invalid call to function`,
 	`Ambiguous call to function`,
+	`Unable to convert`,
+	`More than one restriction was found for the \w+ bound`,
+	`the operation '.*' failed`,
+	`.*?(\{f|'it')`, // the fields of a literal come in no fixed order, and a quote is not doubled
 }, "|") + `)`)
 
 // The reasons for which Mayfly differs from Cassandra, as docs/cql.md lists them.
 const (
 	internalError = "Cassandra fails with an internal error"
 	pagingBug     = "Cassandra's answer changes with the page size"
-	nullBound     = "Cassandra ignores a null bound"
+	nullBound     = "Cassandra ignores null in a bound or an IN"
+	emptyRange    = "Cassandra skips checks when no row can match"
+	spelling      = "Cassandra spells a zero duration or a double otherwise"
+	dayBefore1970 = "Cassandra rounds an instant before 1970 up to a date"
+	needlessIndex = "Cassandra refuses a read because of an index that it does not need"
+	twoMistakes   = "each store names another of a statement's mistakes"
 )
+
+// reasonsByForm has the reasons that cover every read with a certain form.
+var reasonsByForm = map[string]string{
+	generate.IntoDescending:   "Cassandra mistakes the type of a descending column",
+	generate.ExtremeTimeUUID:  "Cassandra takes min and max of a timeuuid as blobs",
+	generate.MergedJSON:       "Cassandra misorders SELECT JSON across partitions",
+	generate.StaticContains:   "Cassandra finds deleted elements in a static collection",
+	generate.DecimalRemainder: "Cassandra gives a remainder of decimals other places",
+	generate.EndOfRing:        "Cassandra wraps around at an end of the ring",
+	generate.DecimalAverage:   "Cassandra rounds an average of decimals after each row",
+	generate.DecimalOfBigInt:  "Cassandra rounds a bigint to a double in decimal arithmetic",
+	generate.ListOfNullable:   "Cassandra returns a list that holds null",
+}
 
 // failure matches the answers of a Cassandra that threw an exception: at once,
 // or in the replica that read or wrote.
-var failure = regexp.MustCompile(`^(ServerError: java|\w+: Operation failed .* UNKNOWN)`)
+var failure = regexp.MustCompile(`^(ServerError: java|\w+: Operation failed .* UNKNOWN|ProtocolError: Invalid value for the paging state)`)
 
-func failedInside(answer []string) bool { return len(answer) > 0 && failure.MatchString(answer[0]) }
+func (o outcome) failedInside() bool {
+	if len(o.reference) == 0 {
+		return false
+	}
+	// It can also mistake an empty string in a tuple for an unset value.
+	imagined := strings.Contains(o.reference[0], "Invalid unset value") && !strings.Contains(o.step().Text, "unset") &&
+		strings.Contains(o.step().Text, " IN ((")
+	return imagined || failure.MatchString(o.reference[0])
+}
 
-var nullInSlice = regexp.MustCompile(`[<>]=? null`)
+var (
+	nullOperand = regexp.MustCompile(`[<>]=? null| IN \(.*(\bnull|\?)`)
+	nullRefusal = regexp.MustCompile(`^InvalidRequest: (Invalid null|Unsupported null|Unsupported unset) value`)
+
+	// valueRefusal matches the refusals of values that Cassandra checks only
+	// once it needs them, and emptyIn a relation that spares it the need.
+	valueRefusal = regexp.MustCompile(`^InvalidRequest: (Key may not be empty|Invalid comparison with|Invalid negative list index|` +
+		`(Invalid|Unsupported) ('?unset|null)|A TTL must|ttl is too large)`)
+	emptyIn = regexp.MustCompile(`(?s) IN \(\)| IN \?.*@bind.* \[\]`)
+)
+
+var indexRefusal = regexp.MustCompile(`^InvalidRequest: (ORDER BY with 2ndary|Select on indexed columns|Multi-column slice)`)
+
+func (o outcome) hasIndex() bool {
+	return slices.ContainsFunc(o.causes(generate.Defines), func(step generate.Step) bool { return strings.HasPrefix(step.Text, "CREATE INDEX") })
+}
+
+var toDate = regexp.MustCompile(`AS date|to_?date`)
+
+func sameDay(answer []string) string {
+	return strings.ReplaceAll(strings.Join(answer, "\n"), "1969-12-31", "1970-01-01")
+}
+
+var scientific = regexp.MustCompile(`\b\d\.\d+E-?\d+`)
+
+// respell drops the needless digit that Java 17 gives some doubles, and writes
+// a zero duration in JSON as Cassandra does.
+func respell(answer []string) string {
+	text := strings.ReplaceAll(strings.Join(answer, "\n"), `"0s"`, `""`)
+	return scientific.ReplaceAllStringFunc(text, func(number string) string {
+		if double, err := strconv.ParseFloat(number, 64); err == nil {
+			return fmt.Sprint(double)
+		}
+		return number
+	})
+}
+
+// matchedNothing reports whether the reference accepted the step, and had no row for it.
+func (o outcome) matchedNothing() bool {
+	switch {
+	case conformance.IsRefusal(o.reference):
+		return false
+	case o.step().Effect == generate.Reads:
+		return len(o.reference) == 1 || len(o.reference) == 2 && slices.Contains(o.step().Forms, generate.Aggregate)
+	}
+	return o.notApplied() || emptyIn.MatchString(o.step().Text)
+}
 
 // reasonFor returns the reason why o's answers differ, if it is a listed one.
 func reasonFor(o *outcome) string {
@@ -38,10 +118,23 @@ func reasonFor(o *outcome) string {
 	switch {
 	case refused && strings.HasPrefix(o.subject[0], "ServerError"):
 		return ""
-	case failedInside(o.reference):
+	case o.failedInside():
 		return internalError
-	case refused && strings.Contains(o.subject[0], "Invalid null value") && nullInSlice.MatchString(o.step().Text):
+	case refused && nullRefusal.MatchString(o.subject[0]) && nullOperand.MatchString(o.step().Text):
 		return nullBound
+	case refused && valueRefusal.MatchString(o.subject[0]) && o.matchedNothing():
+		return emptyRange
+	case !refused && respell(o.subject) == respell(o.reference):
+		return spelling
+	case !refused && toDate.MatchString(o.step().Text) && sameDay(o.subject) == sameDay(o.reference):
+		return dayBefore1970
+	case !refused && indexRefusal.MatchString(strings.Join(o.reference, "")) && o.hasIndex():
+		return needlessIndex
+	}
+	for _, form := range o.step().Forms {
+		if reason := reasonsByForm[form]; reason != "" && !o.diverged() {
+			return reason
+		}
 	}
 	return ""
 }

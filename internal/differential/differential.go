@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -56,6 +57,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		})
 	}
 	err := group.Wait()
+	report.settle()
 	for _, d := range report.Disagreements[:min(options.Shrink, len(report.Disagreements))] {
 		if err == nil {
 			err = options.shrink(ctx, d)
@@ -80,8 +82,13 @@ func (o outcome) disagrees() bool { return !o.agreed && o.deliberate == "" }
 
 // diverged reports whether the stores may now hold different data.
 func (o outcome) diverged() bool {
-	return !o.agreed && o.step().Effect != generate.Reads &&
-		!(conformance.IsRefusal(o.reference) && conformance.IsRefusal(o.subject))
+	unchanged := conformance.IsRefusal(o.subject) && (conformance.IsRefusal(o.reference) || o.notApplied())
+	return !o.agreed && o.step().Effect != generate.Reads && !unchanged
+}
+
+// notApplied reports whether the reference found a write's condition false.
+func (o outcome) notApplied() bool {
+	return len(o.reference) > 1 && strings.HasPrefix(o.reference[1], "false")
 }
 
 // compare runs steps on both stores, in a keyspace that it then drops. It

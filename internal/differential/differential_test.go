@@ -2,6 +2,8 @@ package differential_test
 
 import (
 	"context"
+	"os"
+	"os/signal"
 	"strings"
 	"testing"
 
@@ -22,7 +24,10 @@ func openStore(t *testing.T) conformance.Target {
 }
 
 func run(t *testing.T, options differential.Options) *differential.Report {
-	report, err := differential.Run(t.Context(), options)
+	// An interrupted run still drops its keyspaces, and reports what it has.
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
+	defer stop()
+	report, err := differential.Run(ctx, options)
 	if err != nil {
 		t.Error(err)
 	}

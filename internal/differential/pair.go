@@ -42,7 +42,7 @@ func (p pair) run(ctx context.Context, o *outcome) (err error) {
 	if o.reference, err = p.ask(ctx, step.Text); err != nil {
 		return err
 	}
-	if step.Effect == generate.Writes && failedInside(o.reference) {
+	if step.Effect == generate.Writes && o.failedInside() {
 		// The subject might accept it, and hold other data from then on.
 		o.subject, o.deliberate = o.reference, internalError
 		return nil
@@ -63,12 +63,16 @@ func (p pair) run(ctx context.Context, o *outcome) (err error) {
 	return nil
 }
 
-// ask returns the reference's answer, waiting for an index that it still builds.
+// passing matches the refusals of a Cassandra that still builds an index, or has
+// just evicted a prepared statement.
+var passing = regexp.MustCompile(`INDEX_NOT_AVAILABLE|^Unprepared`)
+
+// ask returns the reference's answer, once it has a lasting one.
 func (p pair) ask(ctx context.Context, text string) ([]string, error) {
-	const pause, patience = 100 * time.Millisecond, time.Minute
+	const pause, patience = 20 * time.Millisecond, time.Minute
 	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
 		answer, err := p.reference.Answer(ctx, text)
-		if !conformance.IsRefusal(answer) || !strings.Contains(answer[0], "INDEX_NOT_AVAILABLE") || time.Now().After(deadline) {
+		if !conformance.IsRefusal(answer) || !passing.MatchString(answer[0]) || time.Now().After(deadline) {
 			return answer, err
 		}
 	}

@@ -31,6 +31,9 @@ type Report struct {
 
 	// Disagreements has the first of each kind of unlisted difference.
 	Disagreements []*Disagreement
+
+	// shared has the kinds of refusal that both stores gave to one statement.
+	shared map[string]bool
 }
 
 // Disagreement is a statement to which the stores gave different answers.
@@ -43,7 +46,9 @@ type Disagreement struct {
 	script []generate.Step // what leads to it, once it is shrunk
 }
 
-func newReport() *Report { return &Report{Forms: map[string]Count{}, Deliberate: map[string]int{}} }
+func newReport() *Report {
+	return &Report{Forms: map[string]Count{}, Deliberate: map[string]int{}, shared: map[string]bool{}}
+}
 
 func (r *Report) add(o outcome) {
 	if o.step().Effect == generate.Maintains {
@@ -53,6 +58,9 @@ func (r *Report) add(o outcome) {
 	r.Total = r.Total.plus(valid)
 	for _, form := range o.step().Forms {
 		r.Forms[form] = r.Forms[form].plus(valid)
+	}
+	if o.agreed && !valid {
+		r.shared[refusalKind(o.reference)], r.shared[refusalKind(o.subject)] = true, true
 	}
 	if o.deliberate != "" {
 		r.Deliberate[o.deliberate]++
@@ -68,14 +76,36 @@ func (r *Report) add(o outcome) {
 	}
 }
 
+// settle lists as deliberate the statements that both stores refused, if each
+// gave a refusal on which they agreed for some other statement. The stores
+// check in different orders, so either of two mistakes may be the one named.
+func (r *Report) settle() {
+	r.Disagreements = slices.DeleteFunc(r.Disagreements, func(d *Disagreement) bool {
+		theirs, ours := refusalKind(d.reference), refusalKind(d.subject)
+		if theirs == ours || !r.shared[theirs] || !r.shared[ours] {
+			return false
+		}
+		r.Deliberate[twoMistakes] += d.Alike
+		return true
+	})
+}
+
 var firstWords = regexp.MustCompile(`^\w+:( [A-Za-z]+\b){0,4}`)
+
+// refusalKind returns the class and first words of a refusal, or else "".
+func refusalKind(answer []string) string {
+	if !conformance.IsRefusal(answer) {
+		return ""
+	}
+	return firstWords.FindString(answer[0])
+}
 
 // kind tells disagreements apart: by how their refusals start, or else by table.
 func (o outcome) kind() string {
 	if !conformance.IsRefusal(o.reference) && !conformance.IsRefusal(o.subject) {
 		return fmt.Sprint(o.seed, o.step().Tables)
 	}
-	return firstWords.FindString(strings.Join(o.reference, "\n")) + "/" + firstWords.FindString(strings.Join(o.subject, "\n"))
+	return refusalKind(o.reference) + "/" + refusalKind(o.subject)
 }
 
 // String returns the counts as a table.

@@ -42,6 +42,22 @@ type Step struct {
 // Mistake starts the name of each form that is meant to be refused.
 const Mistake = "mistake: "
 
+// Aggregate is the form of a read that may return a row where none matches.
+const Aggregate = "aggregate"
+
+// The forms on which Cassandra is known to go wrong.
+const (
+	IntoDescending   = "function, operator or CONTAINS on a descending column"
+	ExtremeTimeUUID  = "min or max of a timeuuid"
+	DecimalRemainder = "remainder that may be a decimal"
+	MergedJSON       = "SELECT JSON with ORDER BY and IN"
+	StaticContains   = "CONTAINS on a static collection"
+	EndOfRing        = "token() at an end of the ring"
+	DecimalAverage   = "avg of decimals"
+	DecimalOfBigInt  = "arithmetic on a bigint and a decimal"
+	ListOfNullable   = "selector: list of a column that may be null"
+)
+
 // generator writes one history.
 type generator struct {
 	random *rand.Rand
@@ -93,7 +109,7 @@ var bound = regexp.MustCompile(`«(.*?)»`)
 
 func (g *generator) write(effect Effect, statement func() string) Step {
 	g.step, g.options = Step{Effect: effect}, nil
-	g.binds, g.careless = g.chance(15), effect != Defines && g.chance(30)
+	g.binds, g.careless = g.chance(15), effect != Defines && g.chance(50)
 	text := statement()
 	var values []string
 	for _, match := range bound.FindAllStringSubmatch(text, -1) {

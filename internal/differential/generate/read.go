@@ -25,15 +25,20 @@ func (g *generator) selection() string {
 	}
 	r := g.restriction()
 	selectors, grouping := g.selectors()
-	text := "SELECT " + modifier + selectors + " FROM " + g.tableName() + clause("WHERE", r.relations) + grouping + g.ordering(r)
-	if g.sometimes(10, "PER PARTITION LIMIT") {
+	ordering := g.ordering(r)
+	text := "SELECT " + modifier + selectors + " FROM " + g.tableName() + clause("WHERE", r.relations) + grouping + ordering
+	aggregatesAll := grouping == "" && slices.Contains(g.step.Forms, Aggregate)
+	if (!aggregatesAll || g.slips("PER PARTITION LIMIT of an aggregate")) && g.sometimes(10, "PER PARTITION LIMIT") {
 		text += " PER PARTITION LIMIT " + g.limit()
 	}
 	if g.sometimes(25, "LIMIT") {
 		text += " LIMIT " + g.limit()
 	}
-	if r.filters && g.sometimes(92, "ALLOW FILTERING") {
-		text += " ALLOW FILTERING"
+	if r.merges && modifier != "" && ordering != "" {
+		g.use(MergedJSON)
+	}
+	if r.filters && !g.slips("no ALLOW FILTERING") {
+		text += g.form("ALLOW FILTERING", " ALLOW FILTERING")
 	}
 	return text
 }
@@ -115,21 +120,33 @@ func (g *generator) call(arguments string, functions ...string) string {
 }
 
 func (g *generator) aggregate(c *column) string {
+	g.use(Aggregate)
 	switch {
 	case g.chance(20):
 		return g.form("COUNT(*)", "count(%s)", oneOf(g, "*", "1"))
 	case g.sometimes(10, "column beside an aggregate"):
 		return c.name
-	case isNumber(c.typ) && g.chance(60):
+	case c.typ == types.Decimal && g.sometimes(30, DecimalAverage):
+		return g.call(c.name, "avg")
+	case c.typ == types.Decimal && g.chance(40):
+		return g.call(c.name, "sum")
+	case isNumber(c.typ) && c.typ != types.Decimal && g.chance(60):
 		return g.call(c.name, "sum", "avg")
 	}
-	return g.call(g.name(c), "count", "min", "max")
+	if g.chance(30) {
+		return g.call(g.name(c), "count")
+	}
+	if c.typ == types.TimeUUID {
+		g.use(ExtremeTimeUUID)
+	}
+	return g.call(c.name, "min", "max")
 }
 
 func (g *generator) selector(c *column) string {
 	var text string
 	switch n := g.random.IntN(100); {
 	case g.slips("function of another type"):
+		g.lookInto(c)
 		text = fmt.Sprintf(oneOf(g, "abs(%s)", "to_date(%s)", "map_keys(%s)", "collection_sum(%s)", "%s.f1", "%s[0]", "%s + 1", "CAST(%s AS int)"), c)
 	case n < 35:
 		text = g.name(c)
@@ -142,14 +159,19 @@ func (g *generator) selector(c *column) string {
 		text = g.call(names(g.table.partition), "token")
 	case n < 60:
 		text = g.form("selector: constant", "(%s) %s", types.Int, g.value(types.Int).cql)
+	case n < 61 && c.keys == nil:
+		text = g.form(ListOfNullable, "[%s]", c)
 	case n < 63:
-		text = g.form("selector: literal", oneOf(g, "[%s]", "(%s, %[1]s)"), c)
+		text = g.form("selector: literal", "([%s], %s)", g.table.partition[0], c)
 	case n < 68:
 		text = g.call(c.name, "to_json", "tojson")
 	default:
+		g.lookInto(c)
 		text = g.derived(c.name, c.typ)
 	}
-	if g.sometimes(10, "alias") {
+	// Cassandra's heading has a literal's fields in no fixed order, and whichever
+	// name of to_json the node met first.
+	if strings.Contains(text, "{f") || strings.Contains(text, "json(") || g.sometimes(10, "alias") {
 		text += " AS " + oneOf(g, "a", `"B c"`)
 	}
 	return text
@@ -169,10 +191,10 @@ func (g *generator) derived(of string, t *types.Type) string {
 		return g.call(of, "blob_as_text", "blob_as_varint", "blobasint")
 	case g.chance(15):
 		return g.form("function: *_as_blob", oneOf(g, "%s_as_blob(%s)", "%sasblob(%s)"), t, of)
-	case g.chance(20):
+	case t != types.Text && g.chance(20):
 		return g.form("CAST", "CAST(%s AS %s)", of, oneOf(g, types.Text, types.Text, types.ASCII, t))
 	case isNumber(t):
-		return g.ofNumber(of)
+		return g.ofNumber(of, t)
 	case t == types.Timestamp || t == types.Date || t == types.TimeUUID:
 		return g.ofInstant(of, t)
 	}
@@ -199,29 +221,41 @@ func (g *generator) ofCollection(of string, t *types.Type) string {
 		return g.form("selector: slice", "%s[%s]", of, strings.Join(ends, " .. "))
 	case t.Kind == types.KindMap:
 		return g.call(of, "map_keys", "map_values", "collection_count")
-	case isNumber(t.Elems[0]) && g.chance(50):
-		return g.call(of, "collection_sum", "collection_avg")
+	case isNumber(t.Elems[0]) && g.chance(25):
+		return g.call(of, "collection_sum")
+	case isNumber(t.Elems[0]) && g.chance(33):
+		if t.Elems[0] == types.Decimal {
+			g.use(DecimalAverage)
+		}
+		return g.call(of, "collection_avg")
 	}
 	return g.call(of, "collection_count", "collection_min", "collection_max")
 }
 
-func (g *generator) ofNumber(of string) string {
+func (g *generator) ofNumber(of string, left *types.Type) string {
 	switch n := g.random.IntN(10); {
 	case n < 3:
 		return g.form("CAST", "CAST(%s AS %s)", of, oneOf(g, numbers...))
 	case n < 4:
 		return g.form("negation", "-%s", of)
 	case n < 5:
-		return g.call(of, "abs")
+		return g.call(of, "abs", "round")
 	}
 	t := oneOf(g, numbers...)
 	operand := fmt.Sprintf("(%s) %s", t, g.value(t).cql)
 	if other := oneOf(g, g.table.columns()...); isNumber(other.typ) {
-		operand = other.name
+		g.lookInto(other)
+		operand, t = other.name, other.typ
 	} else if g.chance(40) {
-		operand = oneOf(g, "2", "-3", "1.5")
+		operand, t = oneOf(g, "2", "-3", "1.5"), nil
+	}
+	if left == types.BigInt && t == types.Decimal || left == types.Decimal && t == types.BigInt {
+		g.use(DecimalOfBigInt)
 	}
 	operator := oneOf(g, "+", "-", "*", "/", "%")
+	if operator == "%" && (left.Width() == 0 || t != nil && t.Width() == 0) {
+		g.use(DecimalRemainder)
+	}
 	return g.form("operator "+operator, "%s %s %s", of, operator, operand)
 }
 

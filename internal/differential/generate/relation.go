@@ -3,6 +3,7 @@ package generate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mayfly-db/mayfly/cql/types"
 )
@@ -29,7 +30,7 @@ func (g *generator) slice(bound func(operator string) string) []string {
 
 func (g *generator) tuple(columns []*column) string {
 	values := each(columns, g.valueOf)
-	if g.binds && g.chance(50) {
+	if g.binds {
 		return marker(enclose("()", "[]", values).json)
 	}
 	return enclose("()", "[]", values).cql
@@ -74,6 +75,10 @@ func (g *generator) tokenRelations() []string {
 		if g.chance(50) {
 			limit = "token(" + commas(each(key, func(c *column) string { return g.valueOf(c).cql })) + ")"
 		}
+		least := strings.Contains(limit, "5808") || limit == "token('')" || limit == "token(0x)"
+		if least && operator == "=" || strings.Contains(limit, "5807") && operator[0] == '>' {
+			g.use(EndOfRing)
+		}
 		return g.form("WHERE token", "token(%s) %s %s", names(key), operator, limit)
 	}
 	if g.chance(15) {
@@ -83,6 +88,7 @@ func (g *generator) tokenRelations() []string {
 }
 
 func (g *generator) contains(c *column) string {
+	g.lookInto(c)
 	if c.typ.Kind == types.KindMap && g.chance(50) {
 		return g.form("CONTAINS KEY", "%s CONTAINS KEY %s", c, g.term(c.typ.Elems[0]))
 	}
@@ -93,10 +99,14 @@ func (g *generator) contains(c *column) string {
 func (g *generator) filter(c *column) string {
 	switch t := c.typ; {
 	case g.slips("operator of another type"):
+		g.lookInto(c)
 		return fmt.Sprintf(oneOf(g, "%s CONTAINS %s", "%s CONTAINS KEY %s", "%s[0] = %s", "%s != %s", "%s = %s", "%s > %s"), c, g.value(t).cql)
 	case t.Kind == types.KindMap && t.IsMultiCell() && g.chance(30):
 		return g.form("WHERE entry", "%s[%s] = %s", c, g.term(t.Elems[0]), g.term(t.Elems[1]))
 	case t.IsCollection() && (t.IsMultiCell() || g.chance(40)):
+		if t.IsMultiCell() && slices.Contains(g.table.static, c) {
+			g.use(StaticContains)
+		}
 		return g.contains(c)
 	case g.chance(50) || t.Contains(types.KindDuration):
 		return g.equality(c, g.chance(20))
@@ -108,16 +118,24 @@ func (g *generator) filter(c *column) string {
 type restriction struct {
 	relations []string
 	keyed     bool // it names its partitions
+	merges    bool // with IN
 	filters   bool // it is likely to need ALLOW FILTERING
 }
 
 func (g *generator) restriction() (r restriction) {
 	t := g.table
 	free := t.cells()
+	if !g.slips("relation on a non-frozen user type") {
+		free = slices.DeleteFunc(free, func(c *column) bool { return c.typ.Kind == types.KindUDT && c.typ.IsMultiCell() })
+	}
 	switch n := g.random.IntN(100); {
 	case n < 65:
 		r.keyed = true
-		r.relations = each(t.partition, func(c *column) string { return g.equality(c, g.chance(20)) })
+		r.relations = each(t.partition, func(c *column) string {
+			in := g.chance(20)
+			r.merges = r.merges || in
+			return g.equality(c, in)
+		})
 	case n < 75:
 		r.relations = g.tokenRelations()
 	default:
@@ -138,7 +156,7 @@ func (g *generator) restriction() (r restriction) {
 		r.relations, r.filters = append(r.relations, each(someOf(g, 2, free), g.filter)...), true
 	}
 	if g.slips("column restricted twice") {
-		r.relations = append(r.relations, g.filter(oneOf(g, t.key()...)))
+		r.relations, r.filters = append(r.relations, g.filter(oneOf(g, t.key()...))), true
 	}
 	return r
 }

@@ -11,7 +11,7 @@ const tablesPerHistory = 4
 
 // Cassandra has no statement that flushes, so its tables do that on a timer,
 // and compact every two files.
-const tableOptions = "memtable_flush_period_in_ms = 4000" +
+const tableOptions = "memtable_flush_period_in_ms = 10000" +
 	" AND compaction = {'class': 'SizeTieredCompactionStrategy', 'min_threshold': 2}"
 
 type column struct {
@@ -63,6 +63,13 @@ func (g *generator) name(c *column) string {
 		return "nothing"
 	}
 	return c.name
+}
+
+// lookInto notes that the step depends on which type a column has.
+func (g *generator) lookInto(c *column) {
+	if i := slices.Index(g.table.clustering, c); i >= 0 && g.table.descending[i] {
+		g.use(IntoDescending)
+	}
 }
 
 // scalar returns a type for a value. An ordered one can be a key.

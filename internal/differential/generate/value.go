@@ -33,7 +33,7 @@ var constants = map[*types.Type][]string{
 	types.Duration: {"1h", "2d", "90m", "1mo", "1y2mo3d4h5ms", "-3s", "0s", "1ns"},
 	types.Inet:     {"'127.0.0.1'", "'127.0.0.2'", "'::1'", "'192.0.2.200'", "'2001:db8::ff'"},
 	types.Timestamp: {
-		"0", "1", "'2024-02-29 12:30:45.678+0000'", "'2024-03-31T00:00:00Z'", "-1", "'1999-12-31 23:00:00-0500'", "'2031-07-15'",
+		"0", "1", "'2024-02-29 12:30:45.678+0000'", "'2024-03-31T00:00:00Z'", "-86400000", "'1999-12-31 23:00:00-0500'", "'2031-07-15'",
 	},
 	types.UUID: {
 		"00000000-0000-4000-8000-000000000000", "ffffffff-0000-4000-8000-000000000001", "7fffffff-0000-4000-bf00-000000000001",
@@ -54,7 +54,12 @@ func (g *generator) constant(t *types.Type) value {
 	if inner, quoted := strings.CutPrefix(text, "'"); quoted {
 		return value{text, strconv.Quote(strings.ReplaceAll(inner[:len(inner)-1], "''", "'"))}
 	}
-	if t == types.Blob || t == types.UUID || t == types.TimeUUID || t == types.Duration || strings.ContainsAny(text, "NI") {
+	if t == types.Timestamp {
+		// Cassandra refuses a small number of milliseconds in JSON, unless it is a string.
+		return value{text, strconv.Quote(text)}
+	}
+	// It would round a decimal to a double, unless it is a string.
+	if t == types.Decimal || t == types.Blob || t == types.UUID || t == types.TimeUUID || t == types.Duration || strings.ContainsAny(text, "NI") {
 		return value{text, strconv.Quote(text)}
 	}
 	return value{text, text}
@@ -141,11 +146,13 @@ func (g *generator) term(t *types.Type) string { return g.spell(t, g.value(t)) }
 // spell writes a value as a term, in one of the ways that CQL has.
 func (g *generator) spell(t *types.Type, v value) string {
 	switch {
-	case g.chance(50) && g.slips("constant of any type"):
+	case t.Kind != types.KindTuple && t != types.TinyInt && t != types.SmallInt && g.chance(50) && g.slips("constant of any type"):
+		// Cassandra would read a constant as the first field of a tuple, and a blob as a tinyint.
 		return g.constant(g.scalar(false)).cql
-	case g.chance(20) && g.slips("collection of any type"):
+	case t.Kind != types.KindUDT && g.chance(20) && g.slips("collection of any type"):
+		// It would take a tuple for a user type.
 		return oneOf(g, "[1]", "{1}", "{1: 2}", "(1, 2)", "{}", "[]")
-	case g.chance(30) && g.slips("null"):
+	case t != types.Counter && g.chance(30) && g.slips("null"):
 		return "null"
 	case g.binds && g.slips("unset"):
 		return marker("unset")
@@ -157,7 +164,7 @@ func (g *generator) spell(t *types.Type, v value) string {
 		return g.form("term: type hint", "(%s) %s", t, v.cql)
 	case g.chance(30):
 		return g.form("term: from_json", "from_json(%s)", types.QuoteString(v.json))
-	case t == types.Int || t == types.BigInt:
+	case t == types.Int:
 		return g.form("term: arithmetic", "%s %s %d", v.cql, oneOf(g, "+", "-", "*"), g.between(0, 1))
 	case t != types.Blob:
 		return g.form("term: blob conversion", "blob_as_%s(%[1]s_as_blob(%s))", t, v.cql)

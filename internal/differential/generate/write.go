@@ -166,16 +166,18 @@ func (g *generator) update(w write) string {
 		cells = append(cells, oneOf(g, key...))
 	}
 	return g.form("UPDATE", "UPDATE %s%s SET %s%s%s", g.tableName(), g.using(w, true),
-		commas(each(cells, g.assignment)), clause("WHERE", g.writtenKey(w, key)), g.conditions(w, key))
+		commas(each(cells, func(c *column) string { return g.assignment(w, c) })), clause("WHERE", g.writtenKey(w, key)), g.conditions(w, key))
 }
 
-func (g *generator) assignment(c *column) string {
+func (g *generator) assignment(w write, c *column) string {
 	t := c.typ
 	switch {
 	case g.slips("operation of another type"):
 		return fmt.Sprintf(oneOf(g, "%s = %[1]s + %s", "%s = %[1]s - %s", "%s = %s + %[1]s", "%s[0] = %s", "%s.f1 = %s"), c, g.value(t).cql)
 	case t == types.Counter:
 		return g.form("SET counter", oneOf(g, "%s = %[1]s + %s", "%s = %[1]s - %s", "%s += %s", "%s -= %s"), c, g.termFor(c))
+	case w.conditional && (isNumber(t) || t == types.Text) && g.chance(20):
+		return g.form("SET addition to a value", "%s += %s", c, g.value(t).cql)
 	case !t.IsMultiCell() || g.chance(25):
 		return g.form("SET column", "%s = %s", g.name(c), g.contentFor(c))
 	case t.Kind == types.KindUDT:
