@@ -30,6 +30,11 @@ type Generation struct {
 	Anchors []Anchor
 }
 
+// Copy overwrites g with other, in g's own memory.
+func (g *Generation) Copy(other *Generation) {
+	g.Number, g.Since, g.Rules, g.Anchors = other.Number, other.Since, other.Rules, append(g.Anchors[:0], other.Anchors...)
+}
+
 // Anchor is what one rule sees in a row.
 type Anchor struct {
 	Rule RuleID

@@ -17,13 +17,10 @@ import (
 
 // openIndexes attaches every index, and finishes what a crash interrupted.
 func (r *Registry) openIndexes(ctx context.Context) error {
-	catalog := r.Catalog()
-	if len(r.store.Catalog().Tables) > len(tableSpecs(catalog)) {
-		if err := r.save(catalog); err != nil {
-			return err
-		}
+	if err := r.dropUnnamed(); err != nil {
+		return err
 	}
-	for _, keyspace := range catalog.Keyspaces() {
+	for _, keyspace := range r.Catalog().Keyspaces() {
 		for _, table := range keyspace.Tables() {
 			if len(table.Indexes) == 0 {
 				continue
@@ -34,6 +31,14 @@ func (r *Registry) openIndexes(ctx context.Context) error {
 				r.store.Logger().Warn("stale index entries are left", "table", table.String(), "error", err)
 			}
 		}
+	}
+	return nil
+}
+
+// dropUnnamed removes the tables that a failed change has left behind.
+func (r *Registry) dropUnnamed() error {
+	if catalog := r.Catalog(); len(r.store.Catalog().Tables) > len(tableSpecs(catalog)) {
+		return r.save(catalog)
 	}
 	return nil
 }

@@ -51,6 +51,9 @@ func (r *Registry) changeRule(ctx context.Context, decide func(*schema.Catalog) 
 			return change, nil, err
 		}
 	}
+	if err := r.dropUnnamed(); err != nil { // which AtOneInstant could not
+		return change, nil, err
+	}
 	stored := r.store.Table(engine.TableID(change.Table.StorageID))
 	return change, stored, stored.AtOneInstant(ctx, func(now cell.Instant) error {
 		return r.replaceTable(change.Table.WithRule(change.Rule, now))

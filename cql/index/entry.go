@@ -98,7 +98,7 @@ func (x *Index) derive(e *entry, key cell.Key, row *cell.Row) (err error) {
 	e.expiry = row.Lifetime().LiveUntil
 	anchors := e.generation.Anchors[:0]
 	anchors = append(anchors, row.Generation.Anchors...)
-	e.generation, e.generation.Anchors = row.Generation, anchors
+	e.generation.Copy(&row.Generation)
 	switch {
 	case x.column.IsKey():
 		value, err = x.keyValue(e, key)

@@ -39,9 +39,8 @@ func (j *Judge) Deadline(key cell.Key, live *cell.Row) (deadline cell.Instant, r
 		if err := j.examine(key, live); err != nil {
 			return 0, 0, err
 		}
-		anchors := append(j.generation.Anchors[:0], generation.Anchors...)
-		j.generation, generation = *generation, &j.generation
-		generation.Anchors = anchors
+		generation = &j.generation
+		generation.Copy(&live.Generation)
 		j.complete(generation)
 	}
 	deadline, rule = j.policy.Deadline(generation)

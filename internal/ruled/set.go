@@ -13,6 +13,7 @@
 package ruled
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -87,10 +88,8 @@ func look(sights []sight, rules []Rule, now cell.Instant) []sight {
 	sights = slices.Grow(sights[:0], len(rules))[:len(rules)]
 	for i := range rules {
 		s := &sights[i]
-		until := append(s.until[:0], make([]cell.Instant, len(rules[i].Conditions))...)
-		if *s = (sight{rule: &rules[i], asOf: now, at: cell.Never, until: until}); now == 0 {
-			s.asOf = rules[i].Created
-		}
+		s.rule, s.asOf, s.live, s.at = &rules[i], cmp.Or(now, rules[i].Created), false, cell.Never
+		s.until = append(s.until[:0], make([]cell.Instant, len(rules[i].Conditions))...)
 	}
 	return sights
 }
