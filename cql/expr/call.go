@@ -161,6 +161,11 @@ func (c *Compiler) token(e *cql.Call) (Typed, error) {
 		key[i] = column.Type
 	}
 	return c.resolve(e.Args, nil, func(args []function.Arg) (*function.Function, error) {
+		for i := range min(len(key), len(args)) {
+			if _, isTuple := e.Args[i].(*cql.Tuple); isTuple && key[i].Kind == types.KindTuple {
+				args[i].Literal = nil // (1) is a tuple here, not a constant in brackets
+			}
+		}
 		return function.Token(key, args)
 	})
 }

@@ -191,7 +191,7 @@ func (r *Runner) explain(all []tested, res *session.Result) error {
 	if res.Len() > 0 {
 		return nil
 	}
-	if r.cursor.StaticOnly() && (slices.ContainsFunc(all, seesStatic) || r.plan.any(readsStatic)) {
+	if r.cursor.StaticOnly() && (r.plan.any(readsStatic) || r.plan.any(r.findsStatic)) {
 		return r.showRow(res)
 	}
 	res.Columns = res.Columns[:1]
@@ -199,7 +199,13 @@ func (r *Runner) explain(all []tested, res *session.Result) error {
 	return nil
 }
 
-func seesStatic(t tested) bool { return t.key.IsStatic() || t.tests(schema.Static) }
+// findsStatic reports whether s compares a static column that is not null.
+func (r *Runner) findsStatic(s *statement) bool {
+	return slices.ContainsFunc(s.comparisons, func(c comparison) bool {
+		row := &r.cursor.Row
+		return c.column.Kind == schema.Static && (row.Cell(c.column) != nil || len(row.Elements(c.column)) > 0)
+	})
+}
 
 func (r *Runner) visitFirst(static cell.Key) bool {
 	partition := static.Partition()

@@ -30,6 +30,11 @@ func (w *Clause) indexesSuffice() bool {
 		// It treats the relations on clustering columns all alike.
 		needed = slices.Concat(needed, w.prefix, w.bounds)
 	}
+	beyondRanges := func(r *relation) bool { return r.on(schema.Clustering) && (r.filter || r.isIndexed()) }
+	if w.RestrictsTokens() && w.UsesIndexes() && !slices.ContainsFunc(needed, beyondRanges) {
+		// Within a range of tokens, it takes a range of rows for no filter.
+		needed = slices.DeleteFunc(slices.Clone(needed), func(r *relation) bool { return r.on(schema.Clustering) })
+	}
 	return !slices.ContainsFunc(needed, func(r *relation) bool {
 		// It also takes those on one collection as one.
 		return !slices.ContainsFunc(needed, func(other *relation) bool {

@@ -42,6 +42,7 @@ var reasonsByForm = map[string]string{
 	generate.IntoDescending:   "Cassandra mistakes the type of a descending column",
 	generate.ExtremeTimeUUID:  "Cassandra takes min and max of a timeuuid as blobs",
 	generate.MergedJSON:       "Cassandra misorders SELECT JSON across partitions",
+	generate.KeyContains:      "Cassandra loses rows to CONTAINS on a clustering column beside an index",
 	generate.StaticContains:   "Cassandra finds deleted elements in a static collection",
 	generate.DecimalRemainder: "Cassandra gives a remainder of decimals other places",
 	generate.EndOfRing:        "Cassandra wraps around at an end of the ring",
@@ -60,7 +61,7 @@ func (o outcome) failedInside() bool {
 	}
 	// It can also mistake an empty string in a tuple for an unset value.
 	imagined := strings.Contains(o.reference[0], "Invalid unset value") && !strings.Contains(o.step().Text, "unset") &&
-		strings.Contains(o.step().Text, " IN ((")
+		strings.Contains(o.step().Text, ") IN (")
 	return imagined || failure.MatchString(o.reference[0])
 }
 
@@ -94,7 +95,12 @@ var scientific = regexp.MustCompile(`\b\d\.\d+E-?\d+`)
 func respell(answer []string) string {
 	text := strings.ReplaceAll(strings.Join(answer, "\n"), `"0s"`, `""`)
 	return scientific.ReplaceAllStringFunc(text, func(number string) string {
-		if double, err := strconv.ParseFloat(number, 64); err == nil {
+		const longestFloat = len("1.23456789")
+		bits := 64
+		if strings.Index(number, "E") <= longestFloat {
+			bits = 32
+		}
+		if double, err := strconv.ParseFloat(number, bits); err == nil {
 			return fmt.Sprint(double)
 		}
 		return number

@@ -82,6 +82,10 @@ func (o outcome) disagrees() bool { return !o.agreed && o.deliberate == "" }
 
 // diverged reports whether the stores may now hold different data.
 func (o outcome) diverged() bool {
+	if o.deliberate == internalError && o.step().Effect == generate.Writes {
+		// A write that fails in the replica may have been applied in part.
+		return strings.Contains(o.reference[0], "Operation failed") && !strings.HasPrefix(o.step().Text, "DELETE")
+	}
 	unchanged := conformance.IsRefusal(o.subject) && (conformance.IsRefusal(o.reference) || o.notApplied())
 	return !o.agreed && o.step().Effect != generate.Reads && !unchanged
 }

@@ -51,6 +51,7 @@ const (
 	ExtremeTimeUUID  = "min or max of a timeuuid"
 	DecimalRemainder = "remainder that may be a decimal"
 	MergedJSON       = "SELECT JSON with ORDER BY and IN"
+	KeyContains      = "CONTAINS on a clustering column of an indexed table"
 	StaticContains   = "CONTAINS on a static collection"
 	EndOfRing        = "token() at an end of the ring"
 	DecimalAverage   = "avg of decimals"

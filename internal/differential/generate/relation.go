@@ -104,6 +104,9 @@ func (g *generator) filter(c *column) string {
 	case t.Kind == types.KindMap && t.IsMultiCell() && g.chance(30):
 		return g.form("WHERE entry", "%s[%s] = %s", c, g.term(t.Elems[0]), g.term(t.Elems[1]))
 	case t.IsCollection() && (t.IsMultiCell() || g.chance(40)):
+		if len(g.table.indexes) > 0 && slices.Contains(g.table.clustering, c) {
+			g.use(KeyContains)
+		}
 		if t.IsMultiCell() && slices.Contains(g.table.static, c) {
 			g.use(StaticContains)
 		}
@@ -155,7 +158,7 @@ func (g *generator) restriction() (r restriction) {
 	if g.chance(12) || !r.keyed && g.chance(40) {
 		r.relations, r.filters = append(r.relations, each(someOf(g, 2, free), g.filter)...), true
 	}
-	if g.slips("column restricted twice") {
+	if !slices.Contains(g.step.Forms, "WHERE token") && g.slips("column restricted twice") {
 		r.relations, r.filters = append(r.relations, g.filter(oneOf(g, t.key()...))), true
 	}
 	return r

@@ -149,7 +149,7 @@ func (g *generator) spell(t *types.Type, v value) string {
 	case t.Kind != types.KindTuple && t != types.TinyInt && t != types.SmallInt && g.chance(50) && g.slips("constant of any type"):
 		// Cassandra would read a constant as the first field of a tuple, and a blob as a tinyint.
 		return g.constant(g.scalar(false)).cql
-	case t.Kind != types.KindUDT && g.chance(20) && g.slips("collection of any type"):
+	case !t.Contains(types.KindUDT) && !t.Contains(types.KindTuple) && g.chance(20) && g.slips("collection of any type"):
 		// It would take a tuple for a user type.
 		return oneOf(g, "[1]", "{1}", "{1: 2}", "(1, 2)", "{}", "[]")
 	case t != types.Counter && g.chance(30) && g.slips("null"):

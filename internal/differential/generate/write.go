@@ -69,9 +69,10 @@ func (g *generator) batch(w write) string {
 	return fmt.Sprintf("BEGIN %sBATCH%s\n  %s;\n  APPLY BATCH", kind, using, strings.Join(members, ";\n  "))
 }
 
-// timestamp grows slowly, so that writes tie and some arrive late.
+// timestamp grows slowly, so that writes tie and some arrive late. It is never
+// negative: Cassandra cannot read such a deletion back from its files.
 func (g *generator) timestamp() string {
-	return "TIMESTAMP " + g.number(g.done/100+g.between(-2, 2))
+	return "TIMESTAMP " + g.number(g.done/100+g.between(1, 5))
 }
 
 // ttl returns a TTL that no other write has, by a margin longer than a history
