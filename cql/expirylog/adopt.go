@@ -104,7 +104,7 @@ func (t *logged) adoptAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = t.base.Revisit(ctx, t.since, from, func(write *engine.Write, _ *engine.Reader, rows []cell.Key) error {
+	err = t.base.Revisit(ctx, t.since, from, func(write *engine.Write, rows []cell.Key) error {
 		w := &writer{Write: write}
 		a, err := t.newAdopter(ctx, w, cell.Never)
 		if err != nil {

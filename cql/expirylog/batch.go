@@ -54,6 +54,12 @@ func (b *batch) run(ctx context.Context, s stretch) (rest cell.Key, err error) {
 	if r.Scan(s.from, s.to, false); !r.Next() {
 		return nil, r.Err()
 	}
+	if err := b.item.decode(r.Key(), r.Row()); err != nil {
+		return nil, err
+	}
+	if first, settled := b.round.judge(&b.item); settled {
+		b.behindSince.Store(int64(first.at))
+	}
 	noteReader, err := b.schedule.Read(ctx, b.round.through)
 	if err != nil {
 		return nil, err
@@ -173,7 +179,6 @@ func (b *batch) finishGroup() error {
 		if err := b.recorder.record(b.sequence, g.prefix[positionEnd:], g.spelling, &g.expiries[i]); err != nil {
 			return err
 		}
-		b.behindSince.Store(int64(g.expiries[i].at))
 	}
 	if g.count <= len(g.keys) {
 		for _, key := range g.keys[:g.count] {

@@ -1,7 +1,6 @@
 package expirylog
 
 import (
-	"math"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -14,8 +13,8 @@ import (
 // Every store has two tables whose IDs no other gets: the log, and the state of
 // the logger. Both stay empty until some table has the option.
 const (
-	logID engine.TableID = math.MaxUint32 - iota
-	stateID
+	stateID = engine.FirstFixedID + iota
+	logID
 )
 
 // expiredAtColumn is the first of the log's regular columns. IDs follow the order

@@ -2,7 +2,9 @@ package expirylog_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -179,31 +181,59 @@ func TestRulesLogOnlyTheRowsThatTheyEnd(t *testing.T) {
 }
 
 func TestExistingRowsAreScheduledAcrossARestart(t *testing.T) {
-	const rows = 3000
+	const rows = 30_000
 	s := openSmall(t)
 	s.run("CREATE TABLE t (k int PRIMARY KEY, v int) WITH gc_grace_seconds = 0")
 	s.fill("UPDATE t USING TTL 10 SET v = 1 WHERE k IN (%s)", rows)
 	s.run("ALTER TABLE t WITH expiry_log = '1d'")
 	s.run("PERSIST FROM t WHERE k = 0")
 	s.skip(time.Minute)
+	const status = "SELECT lag_ms FROM system_mayfly.expiry_log_status"
+	if lag := types.Int64(s.run(status).Row(0)[0]); lag != 60_000 {
+		t.Errorf("the lag is %d ms", lag)
+	}
 	s.run("UPDATE t SET v = 2 WHERE k = 1")
 	s.run("DELETE FROM t WHERE k = 2")
 	s.run("CALL compact()")
+	s.interruptSettling()
 	s.check(s.Close())
 	s.start()
-	status := "SELECT lag_ms FROM system_mayfly.expiry_log_status"
-	if lag := types.Int64(s.run("%s", status).Row(0)[0]); lag != 60_000 {
-		t.Errorf("the lag is %d ms", lag)
-	}
 	s.run("CALL settle()")
 	s.expectEntries(rows - 1)
-	if lag := types.Int64(s.run("%s", status).Row(0)[0]); lag != 0 {
+	if lag := types.Int64(s.run(status).Row(0)[0]); lag != 0 {
 		t.Errorf("the lag is still %d ms", lag)
 	}
 	for _, spec := range s.Store().Catalog().Tables {
 		if spec.Policy.Hold != 0 {
 			t.Errorf("%s still keeps its dead cells", spec.Name)
 		}
+	}
+}
+
+// interruptSettling stops the background work soon after it has added to the schedule.
+func (s *store) interruptSettling() {
+	ctx, cancel := context.WithCancel(s.t.Context())
+	before, done := s.scheduled(), make(chan error, 1)
+	go func() { done <- s.Store().Settle(ctx) }()
+	for s.scheduled() == before && len(done) == 0 {
+		runtime.Gosched()
+	}
+	cancel()
+	if err := <-done; !errors.Is(err, context.Canceled) {
+		s.check(err)
+	}
+}
+
+func TestTheLogsOwnTablesUseUpNoIDs(t *testing.T) {
+	s := openSmall(t)
+	s.run("CREATE TABLE t (k int PRIMARY KEY) WITH expiry_log = '1d'")
+	s.run("INSERT INTO t (k) VALUES (1) USING TTL 1")
+	s.run("ADVANCE CLOCK 1s")
+	s.check(s.Store().Drain(t.Context()))
+	s.check(s.Close())
+	s.start()
+	if id := s.Store().NewTableID(); id != 3 {
+		t.Errorf("after a table and its schedule, the next ID is %d", id)
 	}
 }
 

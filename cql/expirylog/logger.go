@@ -43,7 +43,7 @@ type logged struct {
 	// The round in progress, if any, and the one before. Logger.mu guards them.
 	round, last *round
 
-	// behindSince is the deadline of the entry that a round has reached, or zero.
+	// behindSince is the first deadline in the batch that a round has reached, or zero.
 	behindSince atomic.Int64
 }
 

@@ -22,6 +22,10 @@ var catalogFormat = statefile.Format{Kind: "catalog", Version: 1}
 // table cannot be replayed into a later one.
 type TableID uint32
 
+// FirstFixedID and those above it are for tables that have one ID in every store.
+// [Store.NewTableID] counts up from the other end.
+const FirstFixedID TableID = 1<<32 - 2
+
 // TableSpec is what the engine needs to know of a table.
 type TableSpec struct {
 	ID     TableID     `json:"id"`

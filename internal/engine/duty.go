@@ -46,15 +46,15 @@ const (
 
 // Revisit goes through the rows, from a key on, that were live at asOf, which
 // Policy.Hold must keep. It gives visit their keys a batch at a time, with a
-// write that has their partitions locked and a Reader as of asOf, and submits
-// the write. A later call can resume past the last row of a batch.
-func (t *Table) Revisit(ctx context.Context, asOf cell.Instant, from cell.Key, visit func(w *Write, r *Reader, rows []cell.Key) error) error {
+// write that has their partitions locked, and submits the write. A later call can
+// resume past the last row of a batch.
+func (t *Table) Revisit(ctx context.Context, asOf cell.Instant, from cell.Key, visit func(w *Write, rows []cell.Key) error) error {
 	for {
 		rows, err := t.rowsFrom(ctx, asOf, from)
 		if err != nil || len(rows) == 0 {
 			return err
 		}
-		if err := t.revisit(ctx, asOf, rows, visit); err != nil {
+		if err := t.revisit(ctx, rows, visit); err != nil {
 			return err
 		}
 		from = rows[len(rows)-1].AppendEnd()
@@ -77,18 +77,13 @@ func (t *Table) rowsFrom(ctx context.Context, asOf cell.Instant, from cell.Key) 
 	return rows, errors.Join(r.Err(), ctx.Err())
 }
 
-func (t *Table) revisit(ctx context.Context, asOf cell.Instant, rows []cell.Key, visit func(*Write, *Reader, []cell.Key) error) error {
+func (t *Table) revisit(ctx context.Context, rows []cell.Key, visit func(*Write, []cell.Key) error) error {
 	w, err := t.store.BeginWrite(ctx, rows...)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	r, err := t.Read(ctx, asOf)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	if err := visit(w, r, rows); err != nil {
+	if err := visit(w, rows); err != nil {
 		return err
 	}
 	// The log keeps its order, so whatever makes the walk's end durable covers this.

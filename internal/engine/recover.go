@@ -131,7 +131,9 @@ func (s *Store) openTables() error {
 		return err
 	}
 	for id := range s.manifest.Load().Tables {
-		s.catalog.LastTable = max(s.catalog.LastTable, id) // an interrupted restore took it
+		if id < FirstFixedID {
+			s.catalog.LastTable = max(s.catalog.LastTable, id) // an interrupted restore took it
+		}
 	}
 	tables := *s.tables.Load()
 	for _, spec := range s.catalog.Tables {
