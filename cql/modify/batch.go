@@ -83,7 +83,8 @@ func (p *Plan) complete() *Plan {
 		p.verdict = newVerdict(p)
 	}
 	p.storeStamps = p.verdict != nil || p.any(isCounter)
-	if p.retimes = p.any(isRetiming); p.retimes && !p.isBatch {
+	// A batch of one answers too: gocql binds values only in statements that it knows.
+	if p.retimes = p.any(isRetiming); p.retimes && len(p.statements) == 1 {
 		p.Columns = []session.Column{describeApplied(p.statements[0].table)}
 	}
 	return p

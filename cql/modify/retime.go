@@ -29,10 +29,10 @@ type target struct {
 func (t target) isPart() bool   { return t.key != nil || t.field >= 0 }
 func (t target) isStatic() bool { return t.column.Kind == schema.Static }
 
-// allows reports whether a cell's deadline may go from one instant to another.
+// Allows reports whether a cell's deadline may go from one instant to another.
 // As in Redis, no deadline counts as later than any.
-func (t *retiming) allows(from, to cell.Instant) bool {
-	switch t.condition {
+func Allows(condition cql.ExpireIf, from, to cell.Instant) bool {
+	switch condition {
 	case cql.IfNoTTL:
 		return from == cell.Never
 	case cql.IfHasTTL:
@@ -115,13 +115,17 @@ func (t *retiming) compileTarget(c *expr.Compiler, written cql.Expr) (compiled t
 
 func isRetiming(s *statement) bool { return s.retiming != nil }
 
+func isConditionalExpire(s *statement) bool {
+	return isRetiming(s) && s.using.givesDeadline() && s.retiming.condition != ""
+}
+
 // checkRetimings applies the rules for EXPIRE and PERSIST in a batch.
 func (p *Plan) checkRetimings() error {
 	switch {
 	case p.using.timestamp != nil && p.any(isRetiming):
 		return invalid("Cannot provide custom timestamp for a BATCH containing EXPIRE or PERSIST")
-	case p.any(func(s *statement) bool { return isRetiming(s) && s.using.givesDeadline() && s.retiming.condition != "" }):
-		return invalid("EXPIRE with IF cannot be in a BATCH, which has no [applied] for each statement")
+	case len(p.statements) > 1 && p.any(isConditionalExpire):
+		return invalid("EXPIRE with IF must be alone in its BATCH, which has no [applied] for each statement")
 	}
 	return nil
 }

@@ -190,7 +190,7 @@ func (t *retimer) rewrite(key cell.Key, stored *cell.Row) error {
 	t.entry = cell.Row{Cells: t.entry.Cells[:0], PathLen: stored.PathLen, Spelling: stored.Spelling}
 	for i := range stored.Cells {
 		c := &stored.Cells[i]
-		if !t.concerns(c.Column) || !t.allows(c.Expiry, t.expiry) {
+		if !t.concerns(c.Column) || !Allows(t.condition, c.Expiry, t.expiry) {
 			continue
 		}
 		if c.Timestamp == math.MaxInt64 {

@@ -122,14 +122,22 @@ var earliestNumber = cell.InstantOf(time.Date(1973, time.January, 1, 0, 0, 0, 0,
 
 func (u *using) evalExpiry(env *expr.Env) (cell.Instant, error) {
 	value, err := u.expiry.Eval(env)
+	if err != nil {
+		return 0, err
+	}
+	return ExpiryOf(value, u.spelledDate, env.Now())
+}
+
+// ExpiryOf returns the deadline that the value of USING EXPIRY gives.
+func ExpiryOf(value []byte, spelledDate bool, now cell.Instant) (cell.Instant, error) {
 	switch at := cell.Instant(types.Int64(value)); {
-	case err != nil || value == nil:
-		return cell.Never, err
+	case value == nil:
+		return cell.Never, nil
 	case len(value) == 0:
 		return 0, invalid("Invalid EXPIRY value: it is empty")
-	case at < earliestNumber && !u.spelledDate:
+	case at < earliestNumber && !spelledDate:
 		return 0, invalid("EXPIRY %d is before 1973: an instant is in milliseconds, so multiply seconds by 1000", at)
-	case at > env.Now()+maxTTLMillis:
+	case at > now+maxTTLMillis:
 		return 0, invalid("EXPIRY %s is too far away: the maximum TTL is %d seconds (20 years)", types.Timestamp.CQL(value), schema.MaxTTL)
 	default:
 		return at, nil
