@@ -25,7 +25,8 @@ type update struct {
 	// Deletions cancel their items one by one until the write is this large.
 	limit int64
 
-	// markers lists the rows whose marker may be the last of them to expire.
+	// markers lists the rows whose marker may be the last of them to expire. They
+	// count against limit.
 	markers []cell.Key
 
 	old, next items
@@ -235,7 +236,7 @@ func hasLoneMarker(entry *cell.Row) bool {
 
 func (u *update) noteMarker(row cell.Key) {
 	if last := len(u.markers) - 1; u.hasElements.Load() && (last < 0 || !u.markers[last].Equal(row)) {
-		u.markers = append(u.markers, slices.Clone(row))
+		u.markers, u.limit = append(u.markers, slices.Clone(row)), u.limit-int64(2*len(row))
 	}
 }
 
