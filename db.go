@@ -38,7 +38,7 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// DB is an open store.
+// DB is an open store, or a connection to a server or a cluster.
 type DB struct {
 	session  session.Session
 	keyspace atomic.Pointer[string]
@@ -68,9 +68,13 @@ func Open(dir string, options *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newDB(s, o.Keyspace), nil
+}
+
+func newDB(s session.Session, keyspace string) *DB {
 	db := &DB{session: s}
-	db.keyspace.Store(&o.Keyspace)
-	return db, nil
+	db.keyspace.Store(&keyspace)
+	return db
 }
 
 // Close syncs and releases the store. Any later use returns [ErrClosed].

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"strconv"
 	"strings"
@@ -15,11 +14,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/internal/cassandra"
 	"github.com/mayfly-db/mayfly/internal/target"
 )
 
 const (
-	defaultPort      = "9042"
+	defaultPort      = cassandra.DefaultPort
 	passwordVariable = "MAYFLY_PASSWORD"
 )
 
@@ -31,6 +31,8 @@ type remoteFlags struct {
 
 	remote       target.Remote
 	passwordFile string
+	// passwordVariable, if set, is read in place of the usual one.
+	passwordVariable string
 }
 
 // add adds the flags for logging in. Only cqlsh has -p free for the password.
@@ -39,6 +41,7 @@ func (f *remoteFlags) add(flags *pflag.FlagSet, passwordShorthand string) {
 	flags.StringVarP(&f.remote.Password, "password", passwordShorthand, "",
 		"log in with `PASSWORD`, which other users can see (default $"+passwordVariable+", else a prompt)")
 	flags.StringVar(&f.passwordFile, "password-file", "", "read the password from `FILE`")
+	flags.StringVar(&f.remote.Consistency, "consistency", "", "use this consistency `LEVEL` on a Cassandra cluster (default LOCAL_QUORUM)")
 	flags.BoolVar(&f.remote.TLS, "ssl", false, "connect with TLS")
 	flags.StringVar(&f.remote.CAFile, "ssl-ca", "", "connect with TLS, trusting the PEM certificates in `FILE`")
 }
@@ -80,7 +83,7 @@ func (f *remoteFlags) hasLoginFlags() bool {
 
 func (f *remoteFlags) dial(ctx context.Context, messages io.Writer) (s session.Session, err error) {
 	remote := f.remote
-	remote.Address = net.JoinHostPort(cmp.Or(f.host, "127.0.0.1"), cmp.Or(f.port, defaultPort))
+	remote.Hosts, remote.Port = cmp.Or(f.host, "127.0.0.1"), f.port
 	switch {
 	case remote.User == "" && (remote.Password != "" || f.passwordFile != ""):
 		return nil, errors.New("a password needs --username")
@@ -97,11 +100,12 @@ func (f *remoteFlags) findPassword(messages io.Writer) (string, error) {
 		text, err := os.ReadFile(f.passwordFile)
 		return strings.TrimRight(string(text), "\r\n"), err
 	}
-	if password := os.Getenv(passwordVariable); password != "" {
+	variable := cmp.Or(f.passwordVariable, passwordVariable)
+	if password := os.Getenv(variable); password != "" {
 		return password, nil
 	}
 	if !isTerminal(os.Stdin) {
-		return "", errors.New("--username needs a password: set $" + passwordVariable + " or give --password-file")
+		return "", errors.New("--username needs a password: set $" + variable + " or give --password-file")
 	}
 	fmt.Fprint(messages, "Password: ")
 	defer fmt.Fprintln(messages)

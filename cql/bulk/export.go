@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
@@ -79,6 +80,7 @@ type exporter struct {
 	// rowKey is that of the open row, which began at rowStart in the page.
 	rowKey   cell.Key
 	rowStart int
+	deadline cell.Instant // past which none of its cells is to live
 	values   [][]byte
 }
 
@@ -116,6 +118,9 @@ func (e *exporter) beginRow(key cell.Key, entry *cell.Row) (err error) {
 			return err
 		}
 	}
+	if !entry.RowKey(key).Equal(e.rowKey) {
+		e.deadline = e.ruleDeadline(entry)
+	}
 	e.rowKey, e.rowStart = append(e.rowKey[:0], entry.RowKey(key)...), len(e.Page)
 	if e.values, err = types.SplitPartitionKey(e.values[:0], key.PartitionKey(), len(e.table.PartitionKey)); err != nil {
 		return err
@@ -131,6 +136,23 @@ func (e *exporter) beginRow(key cell.Key, entry *cell.Row) (err error) {
 	return nil
 }
 
+// ruleDeadline returns when a rule ends the row that starts with entry, if its
+// cells are to carry that. They must if the cell that the rule goes by expires
+// first, since a store that takes the row may never see that cell.
+func (e *exporter) ruleDeadline(entry *cell.Row) cell.Instant {
+	deadline, id := e.reader.Policy().Deadline(&entry.Generation)
+	if id == 0 || e.scan.RulesAsTTLs {
+		return deadline
+	}
+	for _, rule := range e.table.Expiry.Current() {
+		lasts := func(c cell.Cell) bool { return c.Column == rule.Column && c.Expiry >= deadline }
+		if column := e.table.ColumnByID(rule.Column); rule.ID == id && !column.IsKey() && !column.Type.IsMultiCell() && !slices.ContainsFunc(entry.Cells, lasts) {
+			return deadline
+		}
+	}
+	return cell.Never
+}
+
 func (e *exporter) spill() (err error) {
 	if e.spool == nil {
 		if e.spool, err = newSpool(); err != nil {
@@ -143,17 +165,13 @@ func (e *exporter) spill() (err error) {
 }
 
 func (e *exporter) addCells(key cell.Key, entry *cell.Row) (err error) {
-	deadline := cell.Never
-	if e.scan.RulesAsTTLs {
-		deadline, _ = e.reader.Policy().Deadline(&entry.Generation)
-	}
 	for i := range entry.Cells {
 		stored := &entry.Cells[i]
 		index, wanted := e.indexes[stored.Column]
 		if !wanted {
 			continue
 		}
-		c := Cell{Column: index, Value: stored.Value, Stamp: Stamp{stored.Timestamp, min(stored.Expiry, deadline)}}
+		c := Cell{Column: index, Value: stored.Value, Stamp: Stamp{stored.Timestamp, min(stored.Expiry, e.deadline)}}
 		if entry.IsElement() {
 			c.Path = entry.Path(key)
 			if column := e.columns[index]; hasKeys(column.Type) {

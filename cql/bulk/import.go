@@ -64,6 +64,13 @@ func (m *importer) take(page *Page, i int) (err error) {
 		return err
 	}
 	slices.SortStableFunc(row.Cells, func(a, b Cell) int { return cmp.Compare(m.id(a.Column), m.id(b.Column)) })
+	for i := range row.Cells {
+		c := &row.Cells[i]
+		m.store.StampPast(c.Timestamp)
+		if c.Column != Marker && IsList(m.columns[c.Column].Type) {
+			m.store.StampPast(c.listStamp())
+		}
+	}
 	m.keys[i], err = row.AppendKey(m.keys[i][:0], m.table)
 	return err
 }

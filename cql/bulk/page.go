@@ -13,6 +13,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
+	"github.com/mayfly-db/mayfly/cql/types"
 )
 
 // Marker is the column of the row marker.
@@ -67,6 +68,15 @@ func (c *Cell) Field() int {
 func ListPath(index int) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, 1<<63), uint32(index))
 }
+
+// listStamp returns the stamp of the write that added c to either end of its list.
+func (c *Cell) listStamp() int64 {
+	stamp := int64(binary.BigEndian.Uint64(c.Path) ^ 1<<63)
+	return max(stamp, -stamp)
+}
+
+// IsList reports whether a column of type t has cells with a [ListPath].
+func IsList(t *types.Type) bool { return t.Kind == types.KindList && t.IsMultiCell() }
 
 // Page is encoded rows. Numbers are varints, and bytes follow their length:
 //

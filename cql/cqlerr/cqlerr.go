@@ -27,6 +27,16 @@ const (
 	Unprepared     Code = 0x2500
 )
 
+// The classes that only a cluster raises.
+const (
+	Unavailable   Code = 0x1000
+	Bootstrapping Code = 0x1002
+	WriteTimeout  Code = 0x1100
+	ReadTimeout   Code = 0x1200
+	ReadFailure   Code = 0x1300
+	WriteFailure  Code = 0x1500
+)
+
 var codeNames = map[Code]string{
 	Server:         "ServerError",
 	Protocol:       "ProtocolError",
@@ -39,6 +49,12 @@ var codeNames = map[Code]string{
 	Config:         "ConfigurationException",
 	AlreadyExists:  "AlreadyExists",
 	Unprepared:     "Unprepared",
+	Unavailable:    "Unavailable",
+	Bootstrapping:  "Bootstrapping",
+	WriteTimeout:   "WriteTimeout",
+	ReadTimeout:    "ReadTimeout",
+	ReadFailure:    "ReadFailure",
+	WriteFailure:   "WriteFailure",
 }
 
 // Error returns the name of the class.

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -9,13 +10,15 @@ import (
 	"time"
 
 	"github.com/mayfly-db/mayfly/cql/session"
-	"github.com/mayfly-db/mayfly/internal/client"
+	"github.com/mayfly-db/mayfly/internal/cassandra"
 )
 
-// Remote says how to reach a server.
+// Remote says how to reach a server or a cluster.
 type Remote struct {
-	Address        string // host and port
+	// Hosts has commas between them. Port is for those that give none.
+	Hosts, Port    string
 	User, Password string
+	Consistency    string
 
 	// TLS checks the server's certificate against the system's authorities, or
 	// against those in CAFile, which implies it.
@@ -23,7 +26,7 @@ type Remote struct {
 	CAFile string
 }
 
-const connectTimeout = 15 * time.Second
+const connectTimeout = 30 * time.Second
 
 // Dial connects to a server and logs in.
 func Dial(ctx context.Context, remote Remote) (session.Session, error) {
@@ -33,13 +36,10 @@ func Dial(ctx context.Context, remote Remote) (session.Session, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	s, err := client.Open(ctx, client.Options{
-		Dial: client.Dialer("tcp", remote.Address, config), User: remote.User, Password: remote.Password,
+	return cassandra.Connect(ctx, cassandra.Options{
+		Addresses: cassandra.SplitAddresses(remote.Hosts, cmp.Or(remote.Port, cassandra.DefaultPort)),
+		User:      remote.User, Password: remote.Password, TLS: config, Consistency: remote.Consistency,
 	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", remote.Address, err)
-	}
-	return s, nil
 }
 
 func (r Remote) tlsConfig() (config *tls.Config, err error) {
