@@ -29,6 +29,6 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(cqlshCommand(), nodetoolCommand(), serveCommand())
+	root.AddCommand(cqlshCommand(), nodetoolCommand(), serveCommand(), dumpCommand(), loadCommand(), migrateCommand())
 	return root
 }

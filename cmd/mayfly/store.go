@@ -41,11 +41,15 @@ func (f *storeFlags) addTarget(flags *pflag.FlagSet) {
 // addCreation adds the flags of a command that may create a store and write to it.
 func (f *storeFlags) addCreation(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.options.InMemory, "memory", false, "use a throw-away store in memory")
-	flags.Func("test-clock", "create the store with its time frozen, now or at an RFC 3339 `TIME`, until ADVANCE CLOCK", f.setTestClock)
-	flags.Lookup("test-clock").NoOptDefVal = "now"
+	f.addTestClock(flags)
 	f.sync = "group"
 	flags.Var(choice.Of(&f.sync, "group", "periodic"), "commitlog-sync",
 		"acknowledge a write once it is on disk (group), or before (periodic)")
+}
+
+func (f *storeFlags) addTestClock(flags *pflag.FlagSet) {
+	flags.Func("test-clock", "create the store with its time frozen, now or at an RFC 3339 `TIME`, until ADVANCE CLOCK", f.setTestClock)
+	flags.Lookup("test-clock").NoOptDefVal = "now"
 }
 
 func (f *storeFlags) setDir(dir string) error {
@@ -115,7 +119,7 @@ func (f *storeFlags) open(ctx context.Context, messages io.Writer) (session.Sess
 	case f.server.given:
 		return f.server.dial(ctx, messages)
 	case f.server.hasLoginFlags():
-		return nil, errors.New("a name, a password and TLS are for a server: give its host")
+		return nil, errors.New("a name, a password, TLS and a consistency level are for a server: give its host")
 	}
 	options, err := f.resolve()
 	if err != nil {
