@@ -96,8 +96,6 @@ func (x *Index) derive(e *entry, key cell.Key, row *cell.Row) (err error) {
 	}
 	var path, value []byte
 	e.expiry = row.Lifetime().LiveUntil
-	anchors := e.generation.Anchors[:0]
-	anchors = append(anchors, row.Generation.Anchors...)
 	e.generation.Copy(&row.Generation)
 	switch {
 	case x.column.IsKey():

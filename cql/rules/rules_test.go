@@ -119,6 +119,20 @@ func TestANewRuleJudgesRowsAsTheyWere(t *testing.T) {
 	}
 }
 
+func TestAWriteToAnEndedRowThatIsNotYetMarked(t *testing.T) {
+	s := open(t, engine.Options{Foreground: true})
+	s.run("INSERT INTO t (k, at, v, m) VALUES (1, 0, 'old', {1: 'old'}) USING TIMESTAMP 9000000000000000000")
+	s.run("CALL flush()")
+	s.run("CREATE EXPIRY r ON t (at) AFTER 0")
+	s.run("UPDATE t SET v = 'new' WHERE k = 1")
+	for _, then := range []string{"CALL flush()", "CALL settle()", "CALL compact()"} {
+		if got := string(s.run("SELECT JSON * FROM t").Row(0)[0]); got != `{"k": 1, "at": null, "m": null, "v": "new"}` {
+			t.Errorf("before %s the row is %s", then, got)
+		}
+		s.run("%s", then)
+	}
+}
+
 func TestARowLargerThanAWriteIsMarkedInPieces(t *testing.T) {
 	s := open(t, engine.Options{Foreground: true, MemoryLimit: engine.MinMemoryLimit})
 	value := strings.Repeat("x", 32<<10)

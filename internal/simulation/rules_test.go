@@ -104,7 +104,7 @@ func (t *table) expiredThrough(at place, now int64) int64 {
 }
 
 func (w *write) instant() string {
-	return fmt.Sprint(w.now + pick(w.Rand, int64(-60_000), -1, 0, 0, 1, 1000, 10_000, 10_000, 3_000_000))
+	return fmt.Sprint(w.now + pick(w.Rand, int64(-60_000), -1, 0, 0, 1, 1000, 3000, 10_000, 3_000_000))
 }
 
 // changeInstants writes to the columns that rules run from.
@@ -134,7 +134,7 @@ func (w *world) planWrite(t func() *table, partition, row int, generate func(s *
 		}
 		return members[0]
 	}
-	for range pick(w.random, 0, 1, 1, 2) {
+	for range pick(w.random, 0, 0, 1, 2) {
 		members = append(members, w.planStatement(t, partition, row, pick(w.random, nil, (*write).changeInstants, (*write).changeInstants)))
 	}
 	cql, note := "BEGIN BATCH ", len(w.trace)
@@ -156,7 +156,7 @@ func (w *world) planWrite(t func() *table, partition, row int, generate func(s *
 }
 
 func (w *world) planRuleChange(t func() *table) action {
-	name, after := fmt.Sprint(t().name, "_rule", w.random.IntN(3)), pick(w.random, int64(0), 1, 1000, 5000, 30_000, 1_500_000)
+	name, after := fmt.Sprint(t().name, "_rule", w.random.IntN(3)), pick(w.random, int64(0), 1, 1000, 5000, 5000, 15_000, 15_000, 1_500_000)
 	r, exists := t().rules[name]
 	var cql string
 	switch choice := w.random.IntN(6); {
@@ -182,23 +182,34 @@ func (w *world) planRuleChange(t func() *table) action {
 }
 
 // stepRules changes a rule, and goes on working before the store has caught up.
+// It keeps to a few rows, so that each meets many events.
 func (w *world) stepRules(t func() *table, run func(action)) {
-	run(w.planRuleChange(t))
-	for range w.random.IntN(6) {
-		switch w.random.IntN(6) {
-		case 0:
+	const busyRows = 3
+	for step := range 1 + w.random.IntN(16) {
+		switch choice := w.random.IntN(12); {
+		case step == 0, choice == 0:
 			run(w.planRuleChange(t))
-		case 1:
-			w.skip(pick(w.random, time.Millisecond, time.Second, 10*time.Second))
-		case 2:
+		case choice < 4:
+			w.skip(pick(w.random, time.Millisecond, time.Second, 2*time.Second, 10*time.Second))
+		case choice < 5:
 			run(action{cql: "CALL flush()", effect: func() {}})
+		case choice < 7:
+			run(w.planWrite(t, 0, w.random.IntN(busyRows), (*write).deleteOlderPart))
 		default:
-			for range 5 {
-				run(w.planWrite(t, w.random.IntN(partitions), w.random.IntN(firsts*seconds), nil))
+			for row := range busyRows {
+				run(w.planWrite(t, 0, row, pick(w.random, nil, (*write).insert, (*write).changeInstants)))
 			}
 		}
-		w.check(pick(w.random, t().readAll(), t().randomRead(w.random), t().randomLookup(w.random)))
+		w.check(pick(w.random, t().readAll(), t().readAll(), t().randomRead(w.random), t().randomLookup(w.random)))
 	}
+}
+
+// deleteOlderPart deletes a range at a timestamp that may split a row in it.
+func (w *write) deleteOlderPart(first, second int) {
+	if stored := winners(w.table.history[place{w.partition, rowPoint(first, second)}]); len(stored) > 0 {
+		w.timestamp = pick(w.Rand, stored...).timestamp
+	}
+	w.deleteSlice(slice{fmt.Sprint(" AND c1 = ", first), first*pointsPerFirst + 1, (first+1)*pointsPerFirst - 1}, rangeDeletion)
 }
 
 // skip moves the clock, and leaves undone the work that falls due.
@@ -228,7 +239,7 @@ func (w *world) withRules() *world {
 
 func TestRulesUnderEveryStrategy(t *testing.T) {
 	eachStrategy(t, func(t *testing.T, options string) {
-		eachSeed(t, 2, func(t *testing.T, seed uint64) { newWorld(t, seed, options).withRules().runHistory() })
+		eachSeed(t, 1, func(t *testing.T, seed uint64) { newWorld(t, seed, options).withRules().runHistory() })
 	})
 }
 
