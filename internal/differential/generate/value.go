@@ -162,8 +162,8 @@ func (g *generator) spell(t *types.Type, v value) string {
 		return v.cql
 	case g.chance(30):
 		return g.form("term: type hint", "(%s) %s", t, v.cql)
-	case g.chance(30):
-		return g.form("term: from_json", "from_json(%s)", types.QuoteString(v.json))
+	case g.sometimes(30, "term: from_json"):
+		return "from_json(" + types.QuoteString(v.json) + ")"
 	case t == types.Int:
 		return g.form("term: arithmetic", "%s %s %d", v.cql, oneOf(g, "+", "-", "*"), g.between(0, 1))
 	case t != types.Blob:
