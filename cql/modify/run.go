@@ -161,6 +161,11 @@ func (r *Runner) applyStatement(s *statement, table *engine.Table, selection *wh
 	apply := (*Runner).changeRows
 	if s.deletesRows {
 		apply = (*Runner).deleteRows
+		// As in Cassandra, what a conditional batch writes outlives its deletion
+		// of a partition or a range, though not that of one row among others.
+		if r.plan.verdict != nil && (!s.where.NamesRows() || len(s.table.Clustering) == 0) {
+			r.writer.Stamp.Timestamp--
+		}
 	}
 	for _, partition := range selection.Partitions {
 		if err := apply(r, s, table, partition, selection.Ranges); err != nil {
