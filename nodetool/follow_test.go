@@ -33,9 +33,10 @@ func TestFollow(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			out := &lineWriter{after: func(n int) {
-				if n == lines {
+				switch n {
+				case lines:
 					cancel()
-				} else if n == 1 {
+				case 1:
 					meanwhile()
 				}
 			}}

@@ -81,7 +81,8 @@ func (m *timeline) passTo(instant int64) {
 			}
 			if min(next, ruled) > instant {
 				break
-			} else if next <= ruled && ruled > m.now {
+			}
+			if next <= ruled && ruled > m.now {
 				m.expire(key, next, "ttl", func(c timedCell) bool { return c.expiry == next })
 			} else {
 				m.expire(key, ruled, "rule old", func(timedCell) bool { return true })

@@ -113,7 +113,7 @@ func (w *timedWorld) run(s timedStep) {
 	if len(applied) == 0 {
 		w.Fatalf("%s answered %v", s.cql, answer)
 	}
-	w.possible = append(applied, unapplied...)
+	w.possible = slices.Concat(applied, unapplied)
 }
 
 func (w *timedWorld) alter(statement string, effect func(*timeline)) {
