@@ -42,6 +42,7 @@ var scenarios = []scenario{
 	{"steady", "space and rewriting under steady load, by strategy", 1, repeated(steadyLoad)},
 	{"memory", "peak memory, with ten times the budget in data", 1, repeated(memoryUnderLoad)},
 	{"features", "each feature at a usual size and at ten times that", 1, repeated(featureCosts)},
+	{"transfer", "dump, load and migrate, of 100,000 and of 10,000,000 rows", 1, repeated(transfers)},
 	{"expiry", "1,400,000 of 2,000,000 rows expire, beside Redis and MongoDB", 1, repeated(massExpiry(2_000_000))},
 	{"expiry-large", "the same among 20,000,000", 1, repeated(massExpiry(20_000_000))},
 }

@@ -50,7 +50,8 @@ func storeAndNode(t *testing.T) (store, node end) {
 	return store, node
 }
 
-func wantTTL(e end, query string, want int) {
+func wantAnHour(e end, query string) {
+	const want = 3600
 	e.t.Helper()
 	if got, err := strconv.Atoi(e.run(query)); err != nil || got > want+1 || got < want-60 {
 		e.t.Errorf("%s: got %d (%v), want about %d", query, got, err, want)
@@ -64,7 +65,7 @@ func TestMigrateToCassandra(t *testing.T) {
 		store.migrate(node, migrate.Options{})
 		wantEqual(t, node.run(readApp), store.run(readApp))
 	}
-	wantTTL(node, `SELECT ttl(v) FROM "Wide" WHERE v = 'x'`, 3600)
+	wantAnHour(node, `SELECT ttl(v) FROM "Wide" WHERE v = 'x'`)
 	wantError(t, node.load(store.dump()), "migrate")
 }
 
@@ -79,7 +80,7 @@ func TestMigrateFromCassandra(t *testing.T) {
 		must(t, loaded.load(node.dump()))
 		wantEqual(t, loaded.run(readApp), node.run(readApp))
 	}
-	wantTTL(store, `SELECT ttl(v) FROM "Wide" WHERE v = 'x'`, 3600)
+	wantAnHour(store, `SELECT ttl(v) FROM "Wide" WHERE v = 'x'`)
 }
 
 func TestMigrateToCassandraResumes(t *testing.T) {
@@ -99,8 +100,8 @@ func TestCassandraNeedsChoices(t *testing.T) {
 	wantError(t, err, "--rules-as-ttls", "purge_within; --drop-options", "expiry_log; --drop-options", "the row (2) expires at 2200")
 	wantEqual(t, node.outside().run("SELECT * FROM system_schema.keyspaces WHERE keyspace_name = '"+node.keyspace+"'"), "")
 	store.migrate(node, migrate.Options{RulesAsTTLs: true, DropOptions: true, CapTTLs: true})
-	wantTTL(node, "SELECT ttl(done) FROM jobs WHERE k = 1", 3600)
-	wantTTL(node, "SELECT ttl(tags['a']) FROM jobs WHERE k = 1", 3600)
+	wantAnHour(node, "SELECT ttl(done) FROM jobs WHERE k = 1")
+	wantAnHour(node, "SELECT ttl(tags['a']) FROM jobs WHERE k = 1")
 	wantEqual(t, node.run("SELECT ttl(tags['b']) FROM jobs WHERE k = 3"), "null")
 }
 
@@ -179,5 +180,6 @@ func killAndRestart(dir string) error {
 	if err := exec.Command("kill", "-KILL", strings.TrimSpace(string(pid))).Run(); err != nil {
 		return err
 	}
-	return errors.Join(nodeScript(dir, 1, "stop"), nodeScript(dir, 1, "start"))
+	time.Sleep(15 * time.Second) // for it to release its ports, and be missed
+	return nodeScript(dir, 1, "start")
 }

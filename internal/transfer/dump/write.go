@@ -95,7 +95,8 @@ func (w *writer) writeRow(row *bulk.Row) error {
 }
 
 func (w *writer) writeCells(key [][]byte, cells []bulk.Cell) error {
-	line := append(w.line[:0], `{"key":[`...)
+	line := w.line[:0]
+	line = append(line, `{"key":[`...)
 	for i, value := range key {
 		line = appendValue(appendComma(line), w.table.Columns[i].Type, value)
 	}
