@@ -84,7 +84,7 @@ func (t *translation) compileTerm(ctx context.Context, e cql.Expr, valueType *ty
 	query, err := t.prepare(ctx, "SELECT ("+valueType.String()+") ("+e.String()+") FROM system.local")
 	return &term{valueType, func(ctx context.Context, args arguments) (session.Value, error) {
 		var res session.Result
-		if err := t.session.Execute(ctx, new(args.request(query)), &res); err != nil {
+		if err := t.session.Execute(onOneNode(ctx), new(args.request(query)), &res); err != nil {
 			return session.Value{}, err
 		}
 		return session.Value{Bytes: res.Row(0)[0]}, nil

@@ -12,15 +12,21 @@ import (
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/cql/types"
+	"github.com/mayfly-db/mayfly/internal/client"
+	"github.com/mayfly-db/mayfly/internal/protocol"
 )
 
-// EachRow runs a query, whose markers are all text, and visits its rows.
+// onOneNode suits the system tables, which have no replicas for a level to count.
+func onOneNode(ctx context.Context) context.Context { return client.WithConsistency(ctx, protocol.One) }
+
+// EachRow runs a query of the system tables, whose markers are all text, and
+// visits its rows.
 func EachRow(ctx context.Context, s session.Session, query string, args []string, visit func(row [][]byte) error) error {
 	req := session.Request{CQL: query}
 	for _, arg := range args {
 		req.Values = append(req.Values, session.Value{Bytes: []byte(arg)})
 	}
-	return session.EachPage(ctx, s, req, func(page *session.Result) error {
+	return session.EachPage(onOneNode(ctx), s, req, func(page *session.Result) error {
 		for i := range page.Len() {
 			if err := visit(page.Row(i)); err != nil {
 				return err

@@ -90,7 +90,7 @@ func (t *translation) execute(ctx context.Context, req *session.Request, res *se
 
 // prepare prepares a standard statement, and learns its markers' types.
 func (t *translation) prepare(ctx context.Context, text string) (*session.Prepared, error) {
-	p, err := t.session.prepare(ctx, &session.Request{CQL: text, Keyspace: t.keyspace})
+	p, err := t.session.prepare(ctx, &session.Request{CQL: text})
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (args arguments) request(p *session.Prepared) session.Request {
 // in Mayfly's terms. It leaves t.run nil if none has.
 func (t *translation) compileWrite(ctx context.Context, statement cql.Statement) error {
 	deadlines := map[string]*deadline{}
-	for i, using := range usingClauses(statement) {
+	for i, using := range t.qualify(statement) {
 		if isStandard(using) {
 			continue
 		}
@@ -148,17 +148,23 @@ func (t *translation) compileWrite(ctx context.Context, statement cql.Statement)
 	return err
 }
 
-func usingClauses(statement cql.Statement) (clauses []*cql.Using) {
+// qualify names the keyspace of each table in a write, as Cassandra warns of a
+// prepared statement that does not. It returns the clauses that can give a deadline.
+func (t *translation) qualify(statement cql.Statement) (clauses []*cql.Using) {
+	table := new(cql.Name)
 	switch s := statement.(type) {
 	case *cql.Insert:
-		clauses = append(clauses, &s.Using)
+		table, clauses = &s.Table, append(clauses, &s.Using)
 	case *cql.Update:
-		clauses = append(clauses, &s.Using)
+		table, clauses = &s.Table, append(clauses, &s.Using)
+	case *cql.Delete:
+		table = &s.Table
 	case *cql.Batch:
 		clauses = append(clauses, &s.Using)
 		for _, member := range s.Statements {
-			clauses = append(clauses, usingClauses(member)...)
+			clauses = append(clauses, t.qualify(member)...)
 		}
 	}
+	table.Keyspace = cmp.Or(table.Keyspace, t.keyspace)
 	return clauses
 }
