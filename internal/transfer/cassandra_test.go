@@ -109,6 +109,7 @@ func TestCassandraNeedsChoices(t *testing.T) {
 func nodeScript(dir string, node int, action string) error {
 	cmd := exec.Command("../../scripts/cassandra", action)
 	cmd.Env = append(os.Environ(), "CASSANDRA_SEEDS=127.0.0.11,127.0.0.12,127.0.0.13", "CASSANDRA_HEAP=512M",
+		"CASSANDRA_QUICK=0", // or a node that is killed loses its schema
 		"CASSANDRA_PORT=19142", "CASSANDRA_STORAGE_PORT=17100", fmt.Sprint("CASSANDRA_JMX_PORT=1721", node),
 		fmt.Sprint("CASSANDRA_ADDRESS=127.0.0.1", node), "CASSANDRA_DATA="+filepath.Join(dir, strconv.Itoa(node)))
 	if output, err := cmd.CombinedOutput(); err != nil {
