@@ -119,7 +119,9 @@ func (e *exporter) beginRow(key cell.Key, entry *cell.Row) (err error) {
 		}
 	}
 	if !entry.RowKey(key).Equal(e.rowKey) {
-		e.deadline = e.ruleDeadline(entry)
+		if e.deadline, err = e.ruleDeadline(entry); err != nil {
+			return err
+		}
 	}
 	e.rowKey, e.rowStart = append(e.rowKey[:0], entry.RowKey(key)...), len(e.Page)
 	if e.values, err = types.SplitPartitionKey(e.values[:0], key.PartitionKey(), len(e.table.PartitionKey)); err != nil {
@@ -139,18 +141,18 @@ func (e *exporter) beginRow(key cell.Key, entry *cell.Row) (err error) {
 // ruleDeadline returns when a rule ends the row that starts with entry, if its
 // cells are to carry that. They must if the cell that the rule goes by expires
 // first, since a store that takes the row may never see that cell.
-func (e *exporter) ruleDeadline(entry *cell.Row) cell.Instant {
-	deadline, id := e.reader.Policy().Deadline(&entry.Generation)
+func (e *exporter) ruleDeadline(entry *cell.Row) (cell.Instant, error) {
+	deadline, id, err := e.reader.Deadline()
 	if id == 0 || e.scan.RulesAsTTLs {
-		return deadline
+		return deadline, err
 	}
 	for _, rule := range e.table.Expiry.Current() {
 		lasts := func(c cell.Cell) bool { return c.Column == rule.Column && c.Expiry >= deadline }
 		if column := e.table.ColumnByID(rule.Column); rule.ID == id && !column.IsKey() && !column.Type.IsMultiCell() && !slices.ContainsFunc(entry.Cells, lasts) {
-			return deadline
+			return deadline, nil
 		}
 	}
-	return cell.Never
+	return cell.Never, nil
 }
 
 func (e *exporter) spill() (err error) {

@@ -63,6 +63,7 @@ type Reader struct {
 	reader.Reader
 	snapshot snapshot
 	screens  []*screen
+	judge    *ruled.Judge // valid while a rule is pending
 	started  time.Time
 }
 
@@ -81,13 +82,24 @@ func (t *Table) Read(ctx context.Context, now cell.Instant) (*Reader, error) {
 	r.started = t.metrics.reads.start()
 	r.Open(ctx, r.snapshot.sources, r.snapshot.policy, now, r.snapshot.graves)
 	if rules := r.snapshot.rules; rules.HasPending() {
-		r.SetScreen(r.Judge(ctx, rules, r.snapshot.policy, now))
+		r.judge = r.Judge(ctx, rules, r.snapshot.policy, now)
+		r.SetScreen(r.judge)
 	}
 	return r, nil
 }
 
 // Policy returns the policy that the Reader goes by.
 func (r *Reader) Policy() *cell.Policy { return r.snapshot.policy }
+
+// Deadline returns when the rules end the row that r is on, and which rule does,
+// even if the row has yet to be marked for a new rule.
+func (r *Reader) Deadline() (deadline cell.Instant, rule cell.RuleID, err error) {
+	if r.snapshot.rules.HasPending() {
+		return r.judge.Deadline(r.Key(), r.Row())
+	}
+	deadline, rule = r.snapshot.policy.Deadline(&r.Row().Generation)
+	return deadline, rule, nil
+}
 
 // Files returns the names of the SSTables that have been read, and how many the
 // table has.

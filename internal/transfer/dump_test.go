@@ -2,16 +2,22 @@ package transfer_test
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/bulk"
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
+	"github.com/mayfly-db/mayfly/internal/engine"
 	"github.com/mayfly-db/mayfly/internal/transfer/dump"
 	"github.com/mayfly-db/mayfly/internal/transfer/migrate"
 )
@@ -157,4 +163,52 @@ func TestLargePartitionIsReadAtOneMoment(t *testing.T) {
 		return loaded.Import(t.Context(), tables[0], page)
 	}))
 	wantEqual(t, loaded.run("SELECT * FROM large"), want)
+}
+
+func TestImportChecksItsPages(t *testing.T) {
+	source, target := newStore(t, frozen).createApp(), newStore(t, frozen).createApp()
+	tables, err := source.ReadTables(t.Context(), []cql.Name{{Keyspace: "app", Name: "Wide"}, {Keyspace: "app", Name: "scalars"}})
+	must(t, err)
+	random, refused := rand.New(rand.NewPCG(1, 2)), 0
+	for _, table := range tables {
+		must(t, source.Read(t.Context(), table, bulk.Everything, func(page bulk.Page) error {
+			for range 2000 {
+				damaged := slices.Clone(page)
+				damaged[random.IntN(len(page))] = byte(random.Uint32())
+				if err := target.Import(t.Context(), table, damaged); errors.Is(err, cqlerr.Invalid) {
+					refused++
+				} else if err != nil {
+					return err
+				}
+			}
+			return nil
+		}))
+	}
+	if refused == 0 {
+		t.Error("no damaged page was refused")
+	}
+	// Whatever was let in is valid data, and so makes the trip itself.
+	loaded := newStore(t, frozen)
+	must(t, loaded.load(target.dump()))
+	wantEqual(t, loaded.run(readApp), target.run(readApp))
+}
+
+func TestNewRuleGivesDeadlinesAtOnce(t *testing.T) {
+	source := newStore(t, engine.Options{}).create("CREATE TABLE jobs (k int PRIMARY KEY, done timestamp)")
+	for k := range 5000 {
+		source.run(fmt.Sprintf("INSERT INTO jobs (k, done) VALUES (%d, '2200-01-01')", k))
+	}
+	tables, err := source.ReadTables(t.Context(), []cql.Name{{Keyspace: "app", Name: "jobs"}})
+	must(t, err)
+	scan, want := bulk.Everything, cell.InstantOf(time.Date(2200, 1, 1, 1, 0, 0, 0, time.UTC))
+	scan.RulesAsTTLs = true
+	source.run("CREATE EXPIRY old ON jobs (done) AFTER 1h")
+	must(t, source.Read(t.Context(), tables[0], scan, func(page bulk.Page) error {
+		return page.Each(func(row *bulk.Row) error {
+			if got := row.Cells[0].Expiry; got != want {
+				return fmt.Errorf("a row expires at %d, not %d", got, want)
+			}
+			return nil
+		})
+	}))
 }
