@@ -3,9 +3,13 @@ package exec_test
 import (
 	"errors"
 	"fmt"
+	"log/slog"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -36,7 +40,9 @@ func TestExpireTakesAPartitionOfAnySize(t *testing.T) {
 	s.restart()
 	s.mustRun("ADVANCE CLOCK 9999ms")
 	s.expect("SELECT count(v) FROM t WHERE n = 7", "2000")
-	s.expect("SELECT collection_count(m) FROM t WHERE k = 1 AND c = 1000", "2000")
+	for from := 0; from < 2000; from += 500 {
+		s.expect(fmt.Sprintf("SELECT collection_count(m[%d..%d]) FROM t WHERE k = 1 AND c = 1000", from, from+499), "500")
+	}
 	s.mustRun("ADVANCE CLOCK 5001ms")
 	s.expect("SELECT count(*) FROM t", "500")
 	s.expect("SELECT count(*) FROM t WHERE n = 7", "500")
@@ -95,4 +101,28 @@ func TestExpireAgainstWriters(t *testing.T) {
 	writing.Wait()
 	close(done)
 	retiming.Wait()
+}
+
+// Each look at this wall clock takes a millisecond, so deadlines pass mid-statement.
+func TestExpireNeverBringsBackWhatAReadFoundGone(t *testing.T) {
+	var ticks atomic.Int64
+	start := time.Now()
+	s := openStore(t, engine.Options{InMemory: true, Logger: slog.New(slog.DiscardHandler), WallClock: func() time.Time {
+		runtime.Gosched()
+		return start.Add(time.Duration(ticks.Add(1)) * time.Millisecond)
+	}})
+	s.mustRun("CREATE TABLE t (k int PRIMARY KEY, v int)")
+	for k := 0; k < 300 && !t.Failed(); k++ {
+		read := fmt.Sprint("SELECT count(v) FROM t WHERE k = ", k)
+		s.mustRun(fmt.Sprintf("UPDATE t USING TTL %dms SET v = 1 WHERE k = %d", 1+k%10, k))
+		var group sync.WaitGroup
+		group.Go(func() { s.mustRun(fmt.Sprint("PERSIST FROM t WHERE k = ", k)) })
+		gone := false
+		for range 10 {
+			gone = gone || strings.HasSuffix(s.mustRun(read), "\n0\n")
+		}
+		if group.Wait(); gone {
+			s.expect(read, "0")
+		}
+	}
 }

@@ -193,6 +193,9 @@ func (t *retimer) rewrite(key cell.Key, stored *cell.Row) error {
 		if !t.concerns(c.Column) || !Allows(t.condition, c.Expiry, t.expiry) {
 			continue
 		}
+		if t.expiry > c.Expiry && !t.write.Renew(t.table, c.Expiry) {
+			continue
+		}
 		if c.Timestamp == math.MaxInt64 {
 			return invalid("%s cannot come after a cell written at the greatest timestamp, %d", t.verb, c.Timestamp)
 		}

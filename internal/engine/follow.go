@@ -242,6 +242,11 @@ func (w *Write) doAfterwards(applied bool) {
 // ReadTogether appends a Reader of each table, with no write between any two.
 // The caller closes those that it gets, even with an error.
 func (s *Store) ReadTogether(ctx context.Context, now cell.Instant, readers []*Reader, tables ...*Table) ([]*Reader, error) {
+	for _, table := range tables { // not under commitMu, which they need
+		if err := table.renewals.await(ctx, now); err != nil {
+			return readers, err
+		}
+	}
 	s.commitMu.Lock()
 	defer s.commitMu.Unlock()
 	for _, table := range tables {

@@ -71,6 +71,9 @@ var readers = sync.Pool{New: func() any { return new(Reader) }}
 
 // Read returns a Reader, which the caller closes. Now must come from the store.
 func (t *Table) Read(ctx context.Context, now cell.Instant) (*Reader, error) {
+	if err := t.renewals.await(ctx, now); err != nil {
+		return nil, err
+	}
 	if err := t.store.enter(); err != nil {
 		return nil, err
 	}

@@ -43,7 +43,8 @@ type Table struct {
 	graveyard atomic.Pointer[reader.Range] // what reads want merged
 	sweeper   sweeper
 
-	mender mender
+	mender   mender
+	renewals renewals
 
 	// survey is the latest long read for an operator, while it lasts.
 	survey atomic.Pointer[activity]

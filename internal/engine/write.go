@@ -40,6 +40,7 @@ type Write struct {
 	spanKey cell.Key
 	started time.Time
 
+	renewals   []renewal
 	afterwards []func(context.Context) error
 }
 
@@ -162,6 +163,7 @@ func (w *Write) Submit() (Receipt, error) {
 
 func (w *Write) submit() (r Receipt, err error) {
 	s := w.store
+	defer w.endRenewals()
 	defer w.endChanges()
 	if err := w.makeGenerations(); err != nil {
 		return r, err
@@ -303,6 +305,7 @@ func (w *Write) unlock() {
 
 // Close ends the write, and abandons it if it was not committed.
 func (w *Write) Close() {
+	w.endRenewals()
 	w.unlock()
 	w.store.leave()
 	clear(w.tables)
