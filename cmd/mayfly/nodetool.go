@@ -23,6 +23,7 @@ func nodetoolCommand() *cobra.Command {
 		defer stop()
 		return store.with(ctx, cmd.ErrOrStderr(), func(s session.Session) error { return work(ctx, s) })
 	})
+	cmd.PersistentPreRun = func(chosen *cobra.Command, _ []string) { store.options.Salvage = nodetool.Salvages(chosen) }
 	flags := cmd.PersistentFlags()
 	store.addTarget(flags)
 	flags.FuncP("host", "h", "use the server on `HOST`", store.server.setHost)

@@ -8,6 +8,7 @@
 package admin
 
 import (
+	"github.com/mayfly-db/mayfly/cql/ddl"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
@@ -17,8 +18,9 @@ const KeyspaceName = schema.AdminKeyspace
 
 // Env is what tables and procedures work on.
 type Env struct {
-	Store   *engine.Store
-	Catalog *schema.Catalog
+	Store    *engine.Store
+	Catalog  *schema.Catalog
+	Registry *ddl.Registry
 }
 
 // Keyspace returns the virtual tables that describe store.
@@ -33,4 +35,5 @@ var procedures = []*Procedure{
 	&AutoCompaction.Procedure, &SetAutoCompaction.Procedure, &SetThroughput.Procedure, &SetWindow.Procedure,
 	&ListSSTables.Procedure, &Dump.Procedure, &Histograms.Procedure, &Tombstones.Procedure, &Explain.Procedure, &Expiry.Procedure,
 	&ExpiryLog.Procedure, &Export.Procedure, &Import.Procedure,
+	&Verify.Procedure, &Scrub.Procedure, &ResetClock.Procedure,
 }

@@ -19,6 +19,22 @@ type ClockStatus struct {
 	AheadMillis int64 `cql:"ahead_ms"`
 }
 
+// ClockReset is what [ResetClock] did.
+type ClockReset struct {
+	From time.Time `cql:"from_time"`
+	To   time.Time `cql:"to_time"`
+
+	// Retimed counts the cells and deletions that were dated in between.
+	Retimed int64 `cql:"retimed"`
+}
+
+// ResetClock is CALL resetclock, which takes the store's time back to the wall
+// clock's. It answers with one row.
+var ResetClock = newAction("resetclock", func(ctx context.Context, env Env, _ struct{}) ([]ClockReset, error) {
+	reset, err := env.Registry.ResetClock(ctx)
+	return []ClockReset{{reset.From.Time(), reset.To.Time(), reset.Retimed}}, err
+})
+
 // Clock is the table system_mayfly.clock, of one row.
 var Clock = &View[ClockStatus]{
 	name: "clock", comment: "the store's time, by which data expires",

@@ -39,7 +39,7 @@ var Statistics = &View[TableStats]{
 	name: "table_stats", comment: "each table's live cells, tombstones, space and traffic", clusterings: 1,
 	list: func(ctx context.Context, store *engine.Store, scan schema.Scan) ([]TableStats, error) {
 		wanted := func(t *schema.Table) bool { return scan.Wants(t.Keyspace, t.Name) }
-		return forTables(Env{store, scan.Catalog}, wanted, func(t target) (TableStats, error) { return t.measure(ctx, false) })
+		return forTables(Env{Store: store, Catalog: scan.Catalog}, wanted, func(t target) (TableStats, error) { return t.measure(ctx, false) })
 	},
 }
 

@@ -27,6 +27,9 @@ type Registry struct {
 	wakeMender func()
 	log        expirylog.Logger
 
+	// salvaged has the repairs without which the store could not have opened.
+	salvaged map[engine.TableID][]engine.Repair
+
 	changing sync.Mutex // held from reading current until its successor is in place
 }
 
@@ -48,6 +51,9 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 	r := &Registry{store: store}
 	r.current.Store(r.withLogTables(catalog.With(builtin...)))
 	store.KeepRules(tableSpecs(catalog))
+	if err := r.salvage(); err != nil {
+		return nil, err
+	}
 	if err := r.log.Start(store, catalog); err != nil {
 		return nil, err
 	}

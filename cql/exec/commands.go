@@ -133,7 +133,7 @@ func (p *plan) compileCall(c *expr.Compiler, s *cql.CallProcedure) error {
 				return err
 			}
 		}
-		return procedure.Call(ctx, admin.Env{Store: e.store, Catalog: p.catalog}, args, e.res)
+		return procedure.Call(ctx, admin.Env{Store: e.store, Catalog: p.catalog, Registry: e.registry}, args, e.res)
 	}
 	return nil
 }

@@ -21,7 +21,10 @@ func (e *classified) Error() string   { return e.class.Message }
 func (e *classified) Unwrap() []error { return []error{e.class, e.cause} }
 
 // requestFaults are the errors of lower layers that the request is to blame for.
-var requestFaults = []error{engine.ErrDropped, engine.ErrTooLarge, ruled.ErrLastTimestamp, clock.ErrRealTime, clock.ErrRange}
+var requestFaults = []error{
+	engine.ErrDropped, engine.ErrTooLarge, engine.ErrNoSnapshot, engine.ErrSnapshotTag,
+	ruled.ErrLastTimestamp, clock.ErrRealTime, clock.ErrTestClock, clock.ErrRange,
+}
 
 // classify gives an error one of Cassandra's classes, if it has none. That of
 // a context stays as it is, for its owner to recognize.

@@ -113,7 +113,7 @@ func (l *Logger) Attach(catalog *schema.Catalog) {
 		}
 	}
 	for _, t := range l.all() {
-		if !slices.Contains(tables, t) {
+		if !slices.ContainsFunc(tables, func(next *logged) bool { return next.base == t.base }) {
 			t.base.Follow(followerName, nil)
 		}
 	}

@@ -17,6 +17,9 @@ import (
 var (
 	firstNote  = slices.Clip(cell.Key{}.AppendPartition(math.MinInt64, []byte{0}).AppendRegular())
 	firstEntry = cell.Key{}.AppendToken(math.MinInt64 + 1)
+
+	// inDoubt, in place of a partition, says that entries may be missing too.
+	inDoubt = cell.Key{0}
 )
 
 func (w *writer) note(entries *engine.Table, partition cell.Key) {
@@ -28,14 +31,36 @@ func (w *writer) note(entries *engine.Table, partition cell.Key) {
 // after. Rows that only it kept alive vanish with no write, and leave their
 // entries in the indexes on key columns.
 func NoteDroppedColumn(ctx context.Context, store *engine.Store, table *schema.Table) error {
+	return noteIndexes(ctx, store, table, cell.Key{}, (*schema.Column).IsKey)
+}
+
+// NoteDoubt has the next [Sweep] rebuild the indexes of table. It must come before
+// the table or its indexes change by other means than a write.
+func NoteDoubt(ctx context.Context, store *engine.Store, table *schema.Table) error {
+	if len(table.Indexes) == 0 {
+		return nil
+	}
+	return noteIndexes(ctx, store, table, inDoubt, func(*schema.Column) bool { return true })
+}
+
+// Rebuild makes the indexes of table agree with it, whatever they held.
+func Rebuild(ctx context.Context, store *engine.Store, table *schema.Table) error {
+	// Another sweep may have taken an earlier note too soon.
+	if err := NoteDoubt(ctx, store, table); err != nil {
+		return err
+	}
+	return Sweep(ctx, store, table)
+}
+
+func noteIndexes(ctx context.Context, store *engine.Store, table *schema.Table, note cell.Key, on func(*schema.Column) bool) error {
 	write, err := store.BeginWrite(ctx)
 	if err != nil {
 		return err
 	}
 	defer write.Close()
 	for i := range table.Indexes {
-		if x := open(store, New(table, &table.Indexes[i])); x.column.IsKey() {
-			(&writer{write: write}).note(x.entries, cell.Key{})
+		if x := open(store, New(table, &table.Indexes[i])); on(x.column) {
+			(&writer{write: write}).note(x.entries, note)
 		}
 	}
 	return write.Commit()
@@ -56,12 +81,13 @@ func (x stored) sweep(ctx context.Context) error {
 	if err != nil || len(notes) == 0 {
 		return err
 	}
+	rebuild := partitions[string(inDoubt)]
 	var stale, current entry
 	err = walk{
 		stored: x, table: x.entries, from: firstEntry,
 		pick: func(key cell.Key, row *cell.Row) (cell.Key, error) {
 			base, _, err := split(key, row)
-			if err != nil || !partitions[""] && !partitions[string(base.Partition())] {
+			if err != nil || !rebuild && !partitions[""] && !partitions[string(base.Partition())] {
 				return nil, err
 			}
 			return base, nil
@@ -74,6 +100,9 @@ func (x stored) sweep(ctx context.Context) error {
 			return err
 		},
 	}.run(ctx)
+	if err == nil && rebuild {
+		err = Build(ctx, x.store, x.table, x.Index.Index)
+	}
 	if err != nil {
 		return err
 	}
