@@ -180,10 +180,9 @@ func (c *Compiler) cast(e *cql.Cast) (Typed, error) {
 		c.idleCasts = append(c.idleCasts, e)
 		return value, err
 	}
-	f := function.Cast(value.Type, to)
-	if f == nil {
-		return Typed{}, invalid("Invalid call to function system.cast_as_%s, none of its type signatures match: %s is of type %s",
-			to, e.Value, value.Type)
+	f, err := function.Cast(function.Arg{Type: value.Type, Text: e.Value.String()}, to)
+	if err != nil {
+		return Typed{}, err
 	}
 	return apply(f, []Expr{value.Expr})
 }

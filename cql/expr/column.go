@@ -20,7 +20,7 @@ func (v *columnValue) Eval(env *Env) ([]byte, error) {
 
 // Column returns the expression that reads a column.
 func (c *Compiler) Column(column *schema.Column) Typed {
-	c.Reads = append(c.Reads, column)
+	c.Reads, c.needs.Whole = append(c.Reads, column), append(c.needs.Whole, column)
 	return Typed{&columnValue{column}, column.Type}
 }
 
@@ -83,6 +83,10 @@ func (c *Compiler) element(e *cql.Element) (Typed, error) {
 func (c *Compiler) Element(of Typed, e *cql.Element, refuse func(what string) error) (Typed, error) {
 	collection := Receiver{e.Of.String(), of.Type}
 	key, err := c.Term(e.Key, collection.Key())
+	if err != nil {
+		return Typed{}, err
+	}
+	c.Narrow(of, key)
 	lookup := &applied{args: []Expr{of.Expr, key}}
 	lookup.unset = func(int) error { return refuse("unset") }
 	lookup.apply = func(_ *Env, args [][]byte) ([]byte, error) {
@@ -91,7 +95,7 @@ func (c *Compiler) Element(of Typed, e *cql.Element, refuse func(what string) er
 		}
 		return elementOf(of.Type, args[0], args[1])
 	}
-	return Typed{lookup, collection.Value().Type}, err
+	return Typed{lookup, collection.Value().Type}, nil
 }
 
 func elementOf(t *types.Type, collection, key []byte) ([]byte, error) {
@@ -155,6 +159,10 @@ func (c *Compiler) slice(e *cql.Slice) (Typed, error) {
 		return Typed{}, err
 	}
 	ends, err := c.bounds(Receiver{e.Of.String(), of.Type}, e.From, e.To)
+	if err != nil {
+		return Typed{}, err
+	}
+	c.narrow(of, ends[0], ends[1])
 	return Typed{&applied{args: append(ends, of.Expr), apply: func(_ *Env, args [][]byte) ([]byte, error) {
 		parts, err := of.Type.Unpack(args[2])
 		parts = between(of.Type, parts, args[0], args[1])
@@ -162,5 +170,5 @@ func (c *Compiler) slice(e *cql.Slice) (Typed, error) {
 			return nil, err
 		}
 		return of.Type.Pack(parts)
-	}}, of.Type}, err
+	}}, of.Type}, nil
 }

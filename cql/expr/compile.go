@@ -67,6 +67,7 @@ type Compiler struct {
 	useSlots  bool
 	selecting bool // the expression is a selector
 
+	needs       Needs
 	markersSeen int
 	idleCasts   []*cql.Cast // to the type that their value has already
 }
@@ -103,7 +104,7 @@ func (c *Compiler) Term(e cql.Expr, to Receiver) (Expr, error) {
 	case *cql.Null:
 		return &constant{}, nil
 	case *cql.Constant:
-		value, err := to.Type.FromLiteral(e.Literal, to.Name)
+		value, err := to.fromLiteral(e.Literal)
 		if c.useSlots && e.Slot != cql.NoSlot {
 			return c.add(to, e.Slot), err
 		}

@@ -44,7 +44,7 @@ func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal
 	for i := range in.extras {
 		var value session.Value
 		if e := &in.extras[i]; e.slot >= 0 {
-			if value.Bytes, err = e.Type.FromLiteral(constants[e.slot], e.Name); err != nil {
+			if value.Bytes, err = e.fromLiteral(constants[e.slot]); err != nil {
 				return err
 			}
 		}

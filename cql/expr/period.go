@@ -1,9 +1,11 @@
 package expr
 
 import (
+	"strings"
 	"time"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
 )
 
@@ -46,6 +48,12 @@ func periodOf(duration []byte) (time.Duration, error) {
 // seconds, as that of a TTL is in Cassandra.
 type Lifespan struct{ Typed }
 
+// The names of the lifespans, as receivers and bind markers.
+const (
+	TTLName    = "[ttl]"
+	JitterName = "[jitter]"
+)
+
 // Lifespan compiles a lifespan. An absent one gives nil.
 func (c *Compiler) Lifespan(e cql.Expr, name string) (*Lifespan, error) {
 	to := Receiver{name, types.Int}
@@ -66,6 +74,15 @@ func (c *Compiler) Lifespan(e cql.Expr, name string) (*Lifespan, error) {
 		c.Markers[marker.Index].Seconds = true
 	}
 	return &Lifespan{Typed{term, to.Type}}, err
+}
+
+// fromLiteral converts a constant for r. The range of a lifespan is not an int's.
+func (r Receiver) fromLiteral(literal types.Literal) ([]byte, error) {
+	value, err := r.Type.FromLiteral(literal, r.Name)
+	if err != nil && literal.Kind == types.IntegerLiteral && (r.Name == TTLName || r.Name == JitterName) {
+		err = invalid("%v, and %s from 0 to %d seconds", err, strings.Trim(r.Name, "[]"), schema.MaxTTL)
+	}
+	return value, err
 }
 
 // Millis returns the lifespan in milliseconds, rounded up. Null is zero.

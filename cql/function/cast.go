@@ -8,8 +8,29 @@ import (
 	"github.com/mayfly-db/mayfly/cql/types"
 )
 
-// Cast returns the function that CAST applies, or nil if the types have none.
-func Cast(from, to *types.Type) *Function {
+// Cast returns the function that CAST applies to arg. As in any call, a type
+// with none of its own borrows that of a type which can take its values.
+func Cast(arg Arg, to *types.Type) (*Function, error) {
+	var candidates []*Function
+	for _, from := range types.Scalars() {
+		if f := castBetween(from, to); f != nil && from != to {
+			candidates = append(candidates, f)
+		}
+	}
+	name := "system.cast_as_" + to.String()
+	switch fitting := bestFits(candidates, []Arg{arg}, nil); len(fitting) {
+	case 0:
+		return nil, cqlerr.Invalid.Errorf("Invalid call to function %s, none of its type signatures match: %s is of type %s",
+			name, arg.Text, arg.Type)
+	case 1:
+		return fitting[0], nil
+	default:
+		return nil, errAmbiguous(name, fitting)
+	}
+}
+
+// castBetween returns nil if the types have no cast.
+func castBetween(from, to *types.Type) *Function {
 	name := "cast_as_" + to.Name
 	isTime := from == types.TimeUUID || from == types.Timestamp || from == types.Date
 	var f Function

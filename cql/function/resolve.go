@@ -46,8 +46,7 @@ func Resolve(name string, args []Arg, want *types.Type) (*Function, error) {
 	case 1:
 		return fitting[0], nil
 	default:
-		return nil, cqlerr.Invalid.Errorf("Ambiguous call to function %s (can be matched by following signatures: %s): use type casts to disambiguate",
-			name, signatures(fitting))
+		return nil, errAmbiguous(name, fitting)
 	}
 }
 
@@ -127,6 +126,11 @@ func signatures(functions []*Function) string {
 		texts[i] = f.String()
 	}
 	return strings.Join(texts, ", ")
+}
+
+func errAmbiguous(name string, fitting []*Function) error {
+	return cqlerr.Invalid.Errorf("Ambiguous call to function %s (can be matched by following signatures: %s): use type casts to disambiguate",
+		name, signatures(fitting))
 }
 
 func errUntyped(name string, arg Arg) error {

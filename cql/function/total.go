@@ -89,7 +89,8 @@ func (s *floatTotal) Add(v []byte) error {
 }
 
 func (s *floatTotal) Result() ([]byte, error) {
-	result := s.sum - s.excess
+	// Cassandra adds the last error where Kahan subtracts it. The last bit follows Cassandra.
+	result := s.sum + s.excess
 	if math.IsNaN(result) {
 		result = s.bare // the correction turns an infinite sum into NaN
 	}

@@ -15,6 +15,7 @@ import (
 type conditions struct {
 	ifExists, ifNotExists bool
 	comparisons           []comparison
+	needs                 expr.Needs // of the comparisons
 }
 
 type comparison struct {
@@ -50,6 +51,7 @@ func compileConditions(c *expr.Compiler, u using, ifExists bool, relations []cql
 		}
 		cs.comparisons = append(cs.comparisons, compiled)
 	}
+	cs.needs = c.TakeNeeds()
 	return cs, nil
 }
 
@@ -75,6 +77,9 @@ func compileComparison(c *expr.Compiler, written cql.Relation) (cmp comparison, 
 		return cmp, invalid("Slice conditions ( %s ) are not supported on durations", cmp.op)
 	}
 	cmp.operand, err = where.CompileOperand(c, written, expr.Receiver{Name: name, Type: cmp.left.Type})
+	if err == nil {
+		cmp.operand.Narrow(c, cmp.left, cmp.op)
+	}
 	return cmp, err
 }
 

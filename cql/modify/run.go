@@ -45,7 +45,7 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	}
 	defer r.write.Close()
 	env.SetNow(r.write.Now)
-	r.maxWriteSize = store.MaxWriteSize()
+	r.maxWriteSize, r.cursor.Limit = store.MaxWriteSize(), store.MaxWriteSize()
 	r.writer.Open(r.write, r.maxWriteSize)
 
 	applied := true
@@ -140,6 +140,9 @@ func (r *Runner) stamp(s *statement, timestamp int64) (err error) {
 }
 
 func (r *Runner) applyStatement(s *statement, table *engine.Table, selection *where.Selection) error {
+	if s.rangeOfColumns && len(selection.Partitions) > 0 && len(selection.Ranges) > 0 {
+		return invalid("Range deletions are not supported for specific columns")
+	}
 	if s.reads != nil {
 		reader, err := table.Read(r.ctx, r.write.Now)
 		if err != nil {

@@ -33,6 +33,10 @@ type statement struct {
 	isDelete    bool
 	deletesRows bool // a DELETE that names no columns
 
+	// rangeOfColumns marks a DELETE of some columns in a range of rows. As in
+	// Cassandra, it is refused once it has a range to apply to.
+	rangeOfColumns bool
+
 	conditions
 
 	retiming *retiming // nil unless it is an EXPIRE or a PERSIST
@@ -219,8 +223,8 @@ func (s *statement) compileDelete(c *expr.Compiler, del *cql.Delete) (err error)
 	case s.tests(schema.Regular):
 		return invalid("DELETE statements must restrict all PRIMARY KEY columns with equality relations " +
 			"in order to use IF condition on non static columns")
-	case !s.deletesRows:
-		return invalid("Range deletions are not supported for specific columns")
+	default:
+		s.rangeOfColumns = !s.deletesRows
 	}
 	return s.finish()
 }

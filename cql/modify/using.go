@@ -37,10 +37,10 @@ func compileUsing(c *expr.Compiler, written cql.Using) (u using, err error) {
 	if u.expiry, err = c.Term(written.Expiry, expr.Receiver{Name: "[expiry]", Type: types.Timestamp}); err != nil {
 		return u, err
 	}
-	if u.ttl, err = c.Lifespan(written.TTL, "[ttl]"); err != nil {
+	if u.ttl, err = c.Lifespan(written.TTL, expr.TTLName); err != nil {
 		return u, err
 	}
-	u.jitter, err = c.Lifespan(written.Jitter, "[jitter]")
+	u.jitter, err = c.Lifespan(written.Jitter, expr.JitterName)
 	return u, err
 }
 

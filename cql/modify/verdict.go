@@ -15,10 +15,12 @@ import (
 // verdict describes the answer of a conditional write: [applied], followed, if
 // it is false, by what the conditions found in each row that exists.
 type verdict struct {
-	shown      []*schema.Column
-	hidden     []*schema.Column // those shown as null: Cassandra does not read them
-	columns    []session.Column
-	projection *rows.Projection
+	shown   []*schema.Column
+	hidden  []*schema.Column // those shown as null: Cassandra does not read them
+	columns []session.Column
+
+	// Only a write that fails reads all that is shown.
+	testing, showing *rows.Projection
 }
 
 func newVerdict(p *Plan) *verdict {
@@ -26,11 +28,13 @@ func newVerdict(p *Plan) *verdict {
 	if p.isBatch {
 		v.shown = slices.Clone(table.PrimaryKey())
 	}
+	var compared []*schema.Column
 	for _, s := range p.statements {
+		compared = append(compared, s.needs.Whole...)
 		for _, kind := range []schema.ColumnKind{schema.Regular, schema.Static} {
-			for _, compared := range s.comparisons {
-				if compared.column.Kind == kind && !slices.Contains(v.shown, compared.column) {
-					v.shown = append(v.shown, compared.column)
+			for _, c := range s.comparisons {
+				if c.column.Kind == kind && !slices.Contains(v.shown, c.column) {
+					v.shown = append(v.shown, c.column)
 				}
 			}
 		}
@@ -45,7 +49,7 @@ func newVerdict(p *Plan) *verdict {
 	v.hidden = slices.DeleteFunc(slices.Clone(v.shown), func(column *schema.Column) bool {
 		return column.IsKey() || p.any(func(s *statement) bool { return s.concerns(column) })
 	})
-	v.projection = rows.Project(table, v.shown)
+	v.testing, v.showing = rows.Project(table, compared), rows.Project(table, v.shown)
 	return v
 }
 
@@ -137,7 +141,11 @@ func (r *Runner) judge(table *engine.Table, res *session.Result) (applied bool, 
 		return false, err
 	}
 	defer reader.Close()
-	r.cursor.Open(r.plan.verdict.projection, reader)
+	r.cursor.Open(r.plan.verdict.testing, reader)
+	for _, t := range all {
+		r.enter(t.index)
+		t.needs.Request(r.env, &r.cursor)
+	}
 	if err := r.cursor.Enter(r.partitions[0]); err != nil {
 		return false, err
 	}
@@ -155,7 +163,7 @@ func (r *Runner) judge(table *engine.Table, res *session.Result) (applied bool, 
 		applied = applied && holds
 	}
 	if !applied {
-		return false, r.explain(all, res)
+		return false, r.explain(all, reader, res)
 	}
 	res.Columns = r.plan.verdict.columns[:1]
 	res.Append([]byte{1})
@@ -172,7 +180,11 @@ func (r *Runner) visit(key cell.Key) (bool, error) {
 
 // explain returns the rows that made a write fail. Where only static columns
 // were tested, they come with the key of the partition's first row.
-func (r *Runner) explain(all []tested, res *session.Result) error {
+func (r *Runner) explain(all []tested, source rows.Source, res *session.Result) error {
+	r.cursor.Open(r.plan.verdict.showing, source)
+	if err := r.cursor.Enter(r.partitions[0]); err != nil {
+		return err
+	}
 	res.Columns = r.plan.verdict.columns
 	all = slices.CompactFunc(all, func(a, b tested) bool { return a.key.Equal(b.key) })
 	for _, t := range all {

@@ -27,6 +27,7 @@ type Plan struct {
 	warnings   []string
 	catalog    *schema.Catalog
 	table      *schema.Table
+	needs      expr.Needs
 	projection *rows.Projection
 	selectors  []expr.Expr
 	aggregates []expr.Aggregate
@@ -34,7 +35,7 @@ type Plan struct {
 
 	limit, perPartitionLimit expr.Expr
 	distinct, reversed       bool
-	indexed                  bool
+	indexed, readsStatic     bool
 
 	// staticRows says that a partition with only static cells counts as a row.
 	staticRows bool
@@ -70,9 +71,14 @@ func Compile(c *expr.Compiler, s *cql.Select) (p *Plan, err error) {
 	if err := p.compileOrdering(s.OrderBy); err != nil {
 		return nil, err
 	}
+	if err := p.Where.CheckFiltering(); err != nil {
+		return nil, err
+	}
 	p.warnings = p.aggregationWarnings()
 	p.staticRows = p.Where.TakesWholePartitions()
-	p.projection = rows.Project(p.table, slices.Concat(selected, p.Where.Filtered()))
+	p.readsStatic = slices.ContainsFunc(selected, isStatic) || p.Where.Restricts(schema.Static)
+	p.needs = c.TakeNeeds()
+	p.projection = rows.Project(p.table, p.needs.Whole)
 	return p, p.compileLimits(c, s)
 }
 
@@ -106,13 +112,14 @@ func (p *Plan) addSelector(name string, value expr.Typed) {
 	p.Columns = append(p.Columns, expr.Describe(p.table, name, value.Type))
 }
 
+func isStatic(column *schema.Column) bool { return column.Kind == schema.Static }
+
 func ofRow(column *schema.Column) bool {
 	return column.Kind == schema.Clustering || column.Kind == schema.Regular
 }
 
 // checkSelected applies the rules for a SELECT of partitions' own columns.
 func (p *Plan) checkSelected(selected []*schema.Column) error {
-	isStatic := func(column *schema.Column) bool { return column.Kind == schema.Static }
 	rowColumn := slices.IndexFunc(selected, ofRow)
 	if rowColumn < 0 && slices.ContainsFunc(selected, isStatic) && p.Where.RestrictsClustering() {
 		return invalid("Cannot restrict clustering columns when selecting only static columns")

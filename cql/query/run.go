@@ -18,9 +18,6 @@ import (
 // MaxPageBytes is the size past which a page ends, whatever its page size.
 const MaxPageBytes = 1 << 20
 
-// maxRowBytes is how far one row may run over, as no page can split it.
-const maxRowBytes = 128 << 20
-
 // valueOverhead is what a value adds to a page besides its bytes, so that a
 // page of nulls ends too.
 const valueOverhead = 4
@@ -74,6 +71,7 @@ type run struct {
 // Run reads one page of a plan's rows into res.
 func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, req *session.Request, res *session.Result) error {
 	r.run = run{plan: p, env: env, req: req, res: res, rowsLeft: math.MaxInt, bytesLeft: MaxPageBytes, visit: (*Runner).offer}
+	r.cursor.Limit = store.MaxWriteSize()
 	if err := r.bind(req); err != nil {
 		return err
 	}
@@ -167,6 +165,7 @@ func (r *Runner) read(source rows.Source) error {
 		return nil
 	}
 	r.cursor.Open(r.plan.projection, source)
+	r.plan.needs.Request(r.env, &r.cursor)
 	r.env.Row = &r.cursor.Row
 	scan := (*Runner).scanTokens
 	if r.plan.mergeOn != nil {
@@ -227,8 +226,9 @@ func (r *Runner) emit() (step, error) {
 		if err != nil {
 			return stop, err
 		}
-		if r.bytesLeft -= len(value) + valueOverhead; r.bytesLeft < -maxRowBytes {
-			return stop, invalid("A row of the result is larger than the limit of %d bytes", maxRowBytes)
+		// No page can split a row, so the last one runs over.
+		if r.bytesLeft -= len(value) + valueOverhead; int64(-r.bytesLeft) > r.cursor.Limit {
+			return stop, rows.TooLarge(r.cursor.Limit)
 		}
 		r.res.Append(value)
 	}
@@ -246,6 +246,6 @@ func (r *Runner) pageEnded() bool {
 // mayHaveRows reports whether Cassandra would start the read at all.
 func (r *Runner) mayHaveRows() bool {
 	p := r.plan
-	readsStatic := p.Where.NamesRows() && len(p.table.Static) > 0
+	readsStatic := p.Where.NamesRows() && p.readsStatic
 	return p.groups != nil || len(r.selection.Partitions) > 0 && (len(r.selection.Ranges) > 0 || readsStatic)
 }

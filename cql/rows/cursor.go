@@ -1,9 +1,11 @@
 package rows
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/schema"
 )
 
@@ -50,7 +52,11 @@ type Cursor struct {
 	// Row is the current row.
 	Row Row
 
+	// Limit, if set, bounds the memory that the elements of one row may take.
+	Limit int64
+
 	*Projection
+	wanted []elementRange
 	source Source
 
 	lower, upper cell.Key
@@ -58,11 +64,13 @@ type Cursor struct {
 	pending      bool // the source is on an entry that is not yet consumed
 	exhausted    bool
 	bound        cell.Key
+	err          error // a row was past Limit
 }
 
 // Open points c at a source. It borrows the source until the next Open.
 func (c *Cursor) Open(p *Projection, source Source) {
 	c.Projection, c.source, c.Row.table = p, source, p.table
+	c.wanted, c.err = c.wanted[:0], nil
 	c.Row.static.reset()
 }
 
@@ -77,7 +85,7 @@ func (c *Cursor) Enter(partition cell.Key) error {
 	if c.peek() {
 		c.assemble(&c.Row.static)
 	}
-	return c.source.Err()
+	return c.Err()
 }
 
 // StaticOnly makes the static row that was last loaded the current row, and
@@ -95,7 +103,7 @@ func (c *Cursor) Get(key cell.Key) (found bool, err error) {
 	if !c.wholeEntries {
 		c.bound = append(c.bound[:0], key...).AppendEnd()
 		c.Scan(key, c.bound, false)
-		return c.Next(), c.source.Err()
+		return c.Next(), c.Err()
 	}
 	entry, err := c.source.Get(key)
 	if entry == nil {
@@ -123,7 +131,7 @@ func (c *Cursor) Next() bool {
 		if static.reset(); key.IsStatic() {
 			c.assemble(static)
 			if !c.peek() || !static.key.SamePartition(c.source.Key()) {
-				return c.source.Err() == nil && c.StaticOnly()
+				return c.Err() == nil && c.StaticOnly()
 			}
 			key = c.source.Key()
 		}
@@ -135,18 +143,18 @@ func (c *Cursor) Next() bool {
 	}
 	c.assemble(&c.Row.regular)
 	c.Row.settle()
-	return c.source.Err() == nil
+	return c.Err() == nil
 }
 
 // Err returns the error that ended a scan, if any.
-func (c *Cursor) Err() error { return c.source.Err() }
+func (c *Cursor) Err() error { return cmp.Or(c.err, c.source.Err()) }
 
 func (c *Cursor) peek() bool {
 	if !c.pending && !c.exhausted {
 		c.pending = c.source.Next()
 		c.exhausted = !c.pending
 	}
-	return c.pending
+	return c.pending && c.err == nil
 }
 
 func (c *Cursor) borrow(key cell.Key, entry *cell.Row) {
@@ -155,8 +163,14 @@ func (c *Cursor) borrow(key cell.Key, entry *cell.Row) {
 	c.Row.settle()
 }
 
+// TooLarge refuses to hold more of one row than a limit.
+func TooLarge(limit int64) error {
+	return cqlerr.Invalid.Errorf("A row needs more than %d bytes, an eighth of the memory limit: "+
+		"read fewer columns, or a set or map in slices such as m[1..1000], or raise the limit", limit)
+}
+
 // seekAfter is how many unwanted elements in a row are stepped over before a
-// seek past the rest of their collection is the cheaper way.
+// seek past the rest of them is the cheaper way.
 const seekAfter = 16
 
 // assemble copies into p the pending entry and the others of its row.
@@ -175,23 +189,18 @@ func (c *Cursor) assemble(p *part) {
 		switch {
 		case !entry.IsElement():
 			p.keepCells(entry.Cells)
-		case slices.Contains(c.collections, entry.Cells[0].Column):
+		case c.wants(entry.Cells[0].Column, key[len(p.key):]):
 			p.keepElement(Element{Cell: entry.Cells[0], Path: entry.Path(key), spelling: entry.Spelling})
+			if c.Limit > 0 && p.size() > c.Limit {
+				c.err = TooLarge(c.Limit)
+			}
 		default:
 			if unwanted++; unwanted%seekAfter == 0 {
-				c.skipCollection(key[:len(key)-entry.PathLen])
+				c.skipUnwanted(p.key, entry.Cells[0].Column, key[len(p.key):])
 			}
 		}
 	}
 	if c.reverse {
 		slices.Reverse(p.elements)
-	}
-}
-
-func (c *Cursor) skipCollection(prefix cell.Key) {
-	if prefix = slices.Clone(prefix); c.reverse {
-		c.Scan(c.lower, prefix, true)
-	} else {
-		c.Scan(prefix.AppendEnd(), c.upper, false)
 	}
 }

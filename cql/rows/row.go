@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"sort"
+	"unsafe"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql/schema"
@@ -72,6 +73,11 @@ func (p *part) keepCells(cells []cell.Cell) {
 func (p *part) keepElement(e Element) {
 	e.Value, e.Path, e.spelling = p.keep(e.Value), p.keep(e.Path), p.keep(e.spelling)
 	p.elements = append(p.elements, e)
+}
+
+// size returns the memory that p's copies take.
+func (p *part) size() int64 {
+	return int64(len(p.arena) + len(p.elements)*int(unsafe.Sizeof(Element{})))
 }
 
 func (p *part) copyFrom(other *part) {

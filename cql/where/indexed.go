@@ -51,15 +51,8 @@ func (s *Selection) Conditions(dst []index.Condition, env *expr.Env) (_ []index.
 		}
 		c := index.Condition{Index: r.index, Op: r.op, Value: s.filters[i][0]}
 		if r.entryKey != nil {
-			// Unset or null, it is refused as the filter would refuse it.
-			if env.IsUnset(r.entryKey) {
-				return nil, r.refuseMapKey("unset")
-			}
-			if c.MapKey, err = r.entryKey.Eval(env); err != nil {
+			if c.MapKey, err = r.mapKey(env); err != nil {
 				return nil, err
-			}
-			if c.MapKey == nil {
-				return nil, r.refuseMapKey("null")
 			}
 		}
 		dst = append(dst, c)

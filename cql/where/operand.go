@@ -59,6 +59,14 @@ func compileOperand(c *expr.Compiler, written cql.Relation, to expr.Receiver, co
 	return o, nil
 }
 
+// Narrow notes the one element of its left side that a relation needs, if it
+// searches the keys of a map or the members of a set.
+func (o *Operand) Narrow(c *expr.Compiler, left expr.Typed, op cql.Operator) {
+	if op == cql.ContainsKey || op == cql.Contains && left.Type.Kind == types.KindSet {
+		c.Narrow(left, o.terms[0])
+	}
+}
+
 // IsUnset reports whether any of the operand's terms is an unset marker.
 func (o *Operand) IsUnset(env *expr.Env) bool { return slices.ContainsFunc(o.terms, env.IsUnset) }
 

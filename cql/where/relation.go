@@ -112,6 +112,29 @@ func (r *relation) compileEntry(c *expr.Compiler, written cql.Relation) error {
 	return err
 }
 
+// noteNeeds tells c what r reads of a collection. An entry has done so itself.
+func (r *relation) noteNeeds(c *expr.Compiler) {
+	if r.entry != nil || !r.searches() {
+		return
+	}
+	// Text that is compared folded can be under any key.
+	if left := c.Column(r.columns[0]); !r.isIndexed() || !r.index.Folds() {
+		r.operand.Narrow(c, left, r.op)
+	}
+}
+
+// mapKey returns the key of the entry that r is on.
+func (r *relation) mapKey(env *expr.Env) ([]byte, error) {
+	if env.IsUnset(r.entryKey) {
+		return nil, r.refuseMapKey("unset")
+	}
+	key, err := r.entryKey.Eval(env)
+	if key == nil && err == nil {
+		err = r.refuseMapKey("null")
+	}
+	return key, err
+}
+
 func (r *relation) refuseMapKey(what string) error {
 	return invalid("Unsupported %s map key for column %s", what, r.columns[0].Name)
 }
@@ -223,11 +246,10 @@ func checkSameColumn(earlier, r *relation, name string) error {
 // appendValues appends r's values, one for each of its columns, and so for
 // each alternative if it is an IN. None is null.
 func (r *relation) appendValues(dst [][]byte, env *expr.Env) ([][]byte, error) {
-	if r.filter && r.tuple != nil && r.isSlice() {
-		return nil, invalid("Multi-column slice restrictions cannot be used for filtering.")
-	}
-	if r.filter && r.operand.IsUnset(env) {
-		return nil, r.refuseFilter("unset", r.columns[0].Name)
+	if r.filter {
+		if err := r.checkFilter(env); err != nil {
+			return nil, err
+		}
 	}
 	start := len(dst)
 	dst, err := r.operand.Append(dst, env)
@@ -243,6 +265,24 @@ func (r *relation) appendValues(dst [][]byte, env *expr.Env) ([][]byte, error) {
 		}
 	}
 	return dst, nil
+}
+
+// checkFilter refuses a filter that could test no row, whether or not there is one.
+func (r *relation) checkFilter(env *expr.Env) error {
+	switch {
+	case r.tuple != nil && r.isSlice():
+		return invalid("Multi-column slice restrictions cannot be used for filtering.")
+	case len(r.columns) > 1 && r.op == cql.In:
+		return invalid("Multicolumn IN filters are not supported")
+	case r.entryKey != nil:
+		if _, err := r.mapKey(env); err != nil {
+			return err
+		}
+	}
+	if r.operand.IsUnset(env) {
+		return r.refuseFilter("unset", r.columns[0].Name)
+	}
+	return nil
 }
 
 func (r *relation) refuseNull(column string) error {

@@ -31,13 +31,17 @@ type Clause struct {
 	prefixColumns  int
 
 	filters []*relation
+
+	// lacksFiltering says that w filters on a clustering prefix, and may not.
+	lacksFiltering bool
 }
 
 var errNeedsFiltering = invalid("Cannot execute this query as it might involve data filtering and thus may have " +
 	"unpredictable performance. If you want to execute this query despite the performance unpredictability, " +
 	"use ALLOW FILTERING")
 
-// ForSelect checks the WHERE clause of a SELECT on the compiler's table.
+// ForSelect checks the WHERE clause of a SELECT on the compiler's table. The
+// caller ends its own checks with [Clause.CheckFiltering].
 func ForSelect(c *expr.Compiler, relations []cql.Relation, allowFiltering bool) (*Clause, error) {
 	w, err := compile(c, relations, allowFiltering, true)
 	switch {
@@ -54,7 +58,20 @@ func ForSelect(c *expr.Compiler, relations []cql.Relation, allowFiltering bool) 
 	if err := w.checkClusteringPrefix(); err != nil {
 		return nil, err
 	}
-	return nil, errNeedsFiltering
+	if slices.ContainsFunc(w.filters, func(r *relation) bool { return !r.on(schema.Clustering) }) {
+		return nil, errNeedsFiltering
+	}
+	w.lacksFiltering = true
+	return w, nil
+}
+
+// CheckFiltering refuses a clause that names rows but not their partitions,
+// without ALLOW FILTERING. Cassandra names any other mistake first.
+func (w *Clause) CheckFiltering() error {
+	if w.lacksFiltering {
+		return errNeedsFiltering
+	}
+	return nil
 }
 
 // Write says what a statement that writes asks of its WHERE clause.
@@ -96,6 +113,7 @@ func compile(c *expr.Compiler, relations []cql.Relation, allowFiltering, withInd
 		if withIndexes {
 			r.findIndex(w.table)
 		}
+		r.noteNeeds(c)
 		for _, earlier := range w.all {
 			if err := checkTogether(earlier, r, allowFiltering); err != nil {
 				return nil, err
@@ -167,7 +185,7 @@ func (w *Clause) checkWrite(write Write) error {
 	if err := w.checkClusteringPrefix(); err != nil || len(w.filters) == 0 {
 		return err
 	}
-	return invalid("Non PRIMARY KEY columns found in where clause: %s (a write names its rows by key)", names(w.Filtered()))
+	return invalid("Non PRIMARY KEY columns found in where clause: %s (a write names its rows by key)", names(w.filtered()))
 }
 
 // checkClusteringPrefix refuses relations on clustering columns that do not
@@ -231,8 +249,8 @@ func (w *Clause) Fixes(column *schema.Column) bool {
 	})
 }
 
-// Filtered returns the columns that filters read.
-func (w *Clause) Filtered() (columns []*schema.Column) {
+// filtered returns the columns that filters read.
+func (w *Clause) filtered() (columns []*schema.Column) {
 	for _, r := range w.filters {
 		for _, column := range r.columns {
 			if !slices.Contains(columns, column) {
