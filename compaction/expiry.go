@@ -22,7 +22,7 @@ const (
 
 	// maxMortalRuns bounds what a read consults. Below it, merging runs that
 	// will die anyway is wasted work.
-	maxMortalRuns = 24
+	maxMortalRuns = 40
 
 	// A flush is divided into at most this many runs, and none under a tiny part
 	// of a full flush.
@@ -66,12 +66,12 @@ func (e *expiry) Cuts(t *Table, deaths cell.Timeline, totalBytes int64) (cuts []
 	return cuts
 }
 
-// mortalRun is a run that will be gone by itself at end: by expiry or, if
-// nothing in it is live, by the end of its grace.
+// mortalRun is a run that will go by itself, from start to end: by expiry or, if
+// nothing in it is live, as its grace runs out.
 type mortalRun struct {
 	*Run
-	born, end cell.Instant
-	dead      bool
+	born, start, end cell.Instant
+	dead             bool
 }
 
 func classify(t *Table) (tiered []*Run, mortal []mortalRun) {
@@ -82,8 +82,10 @@ func classify(t *Table) (tiered []*Run, mortal []mortalRun) {
 			continue
 		}
 		m.born = greatest(run, func(f *File) cell.Instant { return f.Dates.Last() })
+		m.start = min(run.Files[0].Deaths.First(), m.end)
 		if m.dead = m.end <= t.Now; m.dead {
 			m.end = t.Policy.GraceEnd(m.born)
+			m.start = min(t.Policy.GraceEnd(min(run.Files[0].Dates.First(), m.born)), m.end)
 		}
 		mortal = append(mortal, m)
 	}
@@ -97,39 +99,50 @@ func (e *expiry) mergeTiers(t *Table) *Task {
 	return tiers.merge(tiered)
 }
 
-// mergeWindow returns, when there are too many runs, the merge within one
-// window that saves the most run-seconds per byte. If every run has a window to
-// itself, the windows widen.
+// mergeWindow returns, when there are too many runs, the most worthwhile merge
+// within one window. If every run has a window to itself, the windows widen.
 func (e *expiry) mergeWindow(t *Table) *Task {
 	_, runs := classify(t)
 	if len(runs) <= maxMortalRuns {
 		return nil
 	}
-	slices.SortStableFunc(runs, func(a, b mortalRun) int { return cmp.Compare(a.end, b.end) })
+	slices.SortStableFunc(runs, func(a, b mortalRun) int { return cmp.Compare(a.Size, b.Size) })
 	for width := 1.0 / windowsPerLife; ; width *= 2 {
 		var best []*Run
-		bestScore := 0.0
-		for i, first := range runs {
-			lifespan := float64(max(first.end-first.born, 1))
-			var window []*Run
-			for _, run := range runs[i:] {
-				if run.dead == first.dead && float64(run.end-first.end) <= width*lifespan {
-					window = append(window, run.Run)
-				}
-			}
-			window = bySize(window)[:min(len(window), e.maxRuns)]
-			remaining, size := max(float64(first.end-t.Now), lifespan/windowsPerLife), window[0].Size
-			for count := 2; count <= len(window); count++ {
-				size += window[count-1].Size
-				if score := float64(count-1) * remaining / float64(size); score > bestScore {
-					best, bestScore = window[:count], score
-				}
+		bestWorth := 0.0
+		for _, first := range runs {
+			if merge, worth := e.bestMergeFrom(first, runs, width, t.Now); worth > bestWorth {
+				best, bestWorth = merge, worth
 			}
 		}
 		if best != nil {
 			return MergeRuns(best, "same expiry window")
 		}
 	}
+}
+
+// bestMergeFrom considers the runs, smallest first, that fit a window which opens
+// with first and is the given part of its lifespan.
+//
+// A merge is worth the runs that it saves, for as long as they would have lived,
+// per byte. The runs count twice over: otherwise merging two fresh runs is always
+// the cheapest way back under the limit, and each byte is rewritten many times.
+func (e *expiry) bestMergeFrom(first mortalRun, runs []mortalRun, width float64, now cell.Instant) (best []*Run, bestWorth float64) {
+	lifespan := float64(max(first.end-first.born, 1))
+	remaining := max(float64(first.end-now)/lifespan, 1.0/windowsPerLife)
+	var window []*Run
+	var size int64
+	for _, run := range runs {
+		if run.dead != first.dead || run.start < first.start || float64(run.end-first.start) > width*lifespan || len(window) == e.maxRuns {
+			continue
+		}
+		saved := float64(len(window))
+		window, size = append(window, run.Run), size+run.Size
+		if worth := saved * saved * remaining / float64(size); worth > bestWorth {
+			best, bestWorth = window, worth
+		}
+	}
+	return best, bestWorth
 }
 
 // reclaim rewrites the files of one run that waste too much space.

@@ -23,9 +23,9 @@ type Job struct {
 	// DropHidden, if set, removes from a row what durable sources outside hide.
 	DropHidden func(cell.Key, *cell.Row) error
 
-	// Pace, if set, is told now and then how many bytes have been read. It may
+	// Pace, if set, is told now and then how many more bytes have been read. It may
 	// sleep, or end the merge with an error.
-	Pace func(done int64) error
+	Pace func(bytes int64) error
 }
 
 // Output takes what a merge keeps, in the order of keys and starts. Its
@@ -69,9 +69,6 @@ func (r *Report) Add(other *Report) {
 	r.BytesOut += other.BytesOut
 }
 
-// paceEvery is how many bytes are merged between looks at the outside world.
-const paceEvery = 64 << 10
-
 // Merge runs job and sends what it keeps to out.
 func Merge(ctx context.Context, job Job, out Output) (Report, error) {
 	m := merge{Job: job, out: out, purger: newPurger(&job)}
@@ -83,12 +80,9 @@ func Merge(ctx context.Context, job Job, out Output) (Report, error) {
 	defer rows.Close()
 
 	err := m.nextSpan()
-	for done, paced := int64(0), int64(0); err == nil && rows.Next(); {
-		err = m.mergeRow(&rows)
-		if done += int64(rows.Size()); err == nil && done-paced >= paceEvery {
-			if paced, err = done, ctx.Err(); err == nil && job.Pace != nil {
-				err = job.Pace(done)
-			}
+	for reading := (pacer{ctx: ctx, pace: job.Pace}); err == nil && rows.Next(); {
+		if err = m.mergeRow(&rows); err == nil {
+			err = reading.add(rows.Size())
 		}
 	}
 	if err == nil {

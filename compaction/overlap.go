@@ -7,8 +7,13 @@ import (
 )
 
 // SharingKeys returns the indexes of the others that have a row under one of
-// source's keys, and so may hold a version that a merge would drop.
-func SharingKeys(ctx context.Context, source cell.Source, others []cell.Source) (sharing []int, err error) {
+// source's keys, and so may hold a version that a merge would drop. It decodes
+// nothing, and treats pace as a merge does Job.Pace.
+func SharingKeys(ctx context.Context, source cell.Source, others []cell.Source, pace func(int64) error) (sharing []int, err error) {
+	if len(others) == 0 {
+		return nil, nil
+	}
+	reading := pacer{ctx: ctx, pace: pace}
 	finders := make([]cell.Finder, len(others))
 	shared := make([]bool, len(others))
 	defer func() {
@@ -18,23 +23,24 @@ func SharingKeys(ctx context.Context, source cell.Source, others []cell.Source) 
 	}()
 	rows := source.Iterate(cell.Selection{Lower: cell.FirstKey, Upper: cell.EndKey, Bulk: true})
 	defer rows.Close()
-	for found := rows.SeekGE(cell.FirstKey); found && len(sharing) < len(others) && ctx.Err() == nil; found = rows.Next() {
+	for found := rows.SeekGE(cell.FirstKey); found && len(sharing) < len(others); found = rows.Next() {
+		key := rows.Key()
+		if err := reading.add(len(key) + len(rows.Value())); err != nil {
+			return nil, err
+		}
 		for i, other := range others {
-			if shared[i] || !other.MayContain(rows.Key()) || !other.Summary().Contains(rows.Key()) {
+			if shared[i] || !other.MayContain(key) || !other.Summary().Contains(key) {
 				continue
 			}
 			if !finders[i].IsOpen() {
 				finders[i].Open(other, cell.Filter{})
 			}
-			if shared[i] = finders[i].Seek(rows.Key()) && finders[i].Key().Equal(rows.Key()); shared[i] {
+			if shared[i] = finders[i].Seek(key) && finders[i].Key().Equal(key); shared[i] {
 				sharing = append(sharing, i)
 			} else if err := finders[i].Err(); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return sharing, ctx.Err()
+	return sharing, rows.Err()
 }

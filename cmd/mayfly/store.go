@@ -139,7 +139,7 @@ func (f *storeFlags) open(ctx context.Context, messages io.Writer) (session.Sess
 func limitMemory(options engine.Options) {
 	// In memory the data itself is on the heap, and no limit can hold.
 	if !options.InMemory && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(cmp.Or(options.MemoryLimit, engine.DefaultMemoryLimit))
+		debug.SetMemoryLimit(options.HeapLimit())
 	}
 }
 

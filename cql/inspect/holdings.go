@@ -26,15 +26,14 @@ type Holding struct {
 }
 
 // holdings describes each source that has tombstones.
-func (t *Table) holdings(ctx context.Context, sizes []int64, advance func(done int64)) ([]Holding, error) {
+func (t *Table) holdings(ctx context.Context, pace func(int64) error) ([]Holding, error) {
 	holdings := []Holding{}
-	var before int64
-	for i, size := range sizes {
-		h, err := t.holding(ctx, i, func(done int64) error { advance(before + done); return nil })
+	for i := range t.sources() {
+		h, err := t.holding(ctx, i, pace)
 		if err != nil {
 			return nil, err
 		}
-		if before += size; h.WithinGrace+h.Blocked+h.Purgeable > 0 {
+		if h.WithinGrace+h.Blocked+h.Purgeable > 0 {
 			holdings = append(holdings, h)
 		}
 	}

@@ -36,7 +36,7 @@ type Partition struct {
 
 // Graveyard reads the table through twice, and lists up to worst partitions.
 func (t *Table) Graveyard(ctx context.Context, worst int) (Graveyard, error) {
-	sizes, total := t.sourceBytes()
+	_, total := t.sourceBytes()
 	advance, finish := t.Survey("tombstones", 2*total)
 	defer finish()
 
@@ -46,7 +46,9 @@ func (t *Table) Graveyard(ctx context.Context, worst int) (Graveyard, error) {
 		g.Census.Add(&p.Census)
 		ranks.offer(p)
 	}}
-	report, err := t.countPartitions(ctx, &out, func(done int64) error { advance(done); return nil })
+	var done int64
+	pace := func(bytes int64) error { done += bytes; advance(done); return nil }
+	report, err := t.countPartitions(ctx, &out, pace)
 	if err != nil {
 		return g, err
 	}
@@ -58,7 +60,7 @@ func (t *Table) Graveyard(ctx context.Context, worst int) (Graveyard, error) {
 		}
 		g.Worst = append(g.Worst, Partition{Key: key, Tombstones: p.Tombstones(), LiveCells: p.LiveCells})
 	}
-	g.Sources, err = t.holdings(ctx, sizes, func(done int64) { advance(total + done) })
+	g.Sources, err = t.holdings(ctx, pace)
 	return g, err
 }
 

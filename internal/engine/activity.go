@@ -69,17 +69,17 @@ func (t *Table) seize() {
 const yieldTime = 20 * time.Microsecond
 
 // startActivity lists j as in progress, and returns its compaction.Job.Pace.
-func (t *Table) startActivity(ctx context.Context, j job, inputs []*file) func(done int64) error {
+func (t *Table) startActivity(ctx context.Context, j job) func(step int64) error {
 	s := t.store
 	a := &activity{Activity: Activity{Table: t.id, ID: s.lastActivity.Add(1), Reason: j.Reason, Started: s.planningTime()}}
-	for _, f := range inputs {
+	for _, f := range j.inputs {
 		a.Total += f.Bytes
 	}
 	t.activity.Store(a)
 
 	var earliest time.Time // the throttle allows what is done so far no sooner
-	return func(done int64) error {
-		step := done - a.done.Swap(done)
+	return func(step int64) error {
+		a.done.Add(step)
 		if err := t.mustStop(j.urgency, a); err != nil || j.urgency == pressing || j.urgency == deadline {
 			return err
 		}

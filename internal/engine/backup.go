@@ -199,7 +199,7 @@ func (s *Store) listSnapshots() (found []Snapshot, failure error) {
 // removeStore removes the files of a store, and the directory if that empties it.
 func (d directory) removeStore() error {
 	found, err := d.list()
-	paths := append(found.temporary, d.path(manifestName), d.path(catalogName), d.path(clockName))
+	paths := append([]string{d.path(manifestName), d.path(catalogName), d.path(clockName)}, found.temporary...)
 	for _, number := range found.sstables {
 		paths = append(paths, d.sstablePath(number))
 	}

@@ -31,13 +31,16 @@ func (t *Table) compact(ctx context.Context, j job) (added []*file, report compa
 	defer t.endPurge()
 	merge.Outside = append(sourcesOf(outside.files), outside.memtables...)
 
+	merge.Pace = t.startActivity(ctx, j)
+	defer t.activity.Store(nil)
 	var unread []*file
 	if j.urgency != requested { // whoever asks gets exact counts
-		unread = deadFiles(j.inputs, &merge)
+		if unread, err = deadFiles(ctx, j.inputs, &merge); err != nil {
+			return nil, report, err
+		}
 	}
 	read := without(j.inputs, unread)
-	merge.Inputs, merge.Pace = sourcesOf(read), t.startActivity(ctx, j, read)
-	defer t.activity.Store(nil)
+	merge.Inputs = sourcesOf(read)
 	if j.DropHidden {
 		var hiders reader.Reader
 		hiders.Open(ctx, sourcesOf(outside.files), merge.Policy, merge.Now, nil)
@@ -61,15 +64,30 @@ func (t *Table) compact(ctx context.Context, j job) (added []*file, report compa
 	return added, report, t.store.commit(change{table: t, added: added, removed: j.inputs, compaction: &record})
 }
 
-// deadFiles returns the inputs that can go unread: all that they hold is past
-// its grace, and their timestamps or keys show that it hides nothing.
-func deadFiles(inputs []*file, merge *compaction.Job) []*file {
-	others := append(sourcesOf(inputs), merge.Outside...)
-	return slices.DeleteFunc(slices.Clone(inputs), func(f *file) bool {
-		return f.reader.Stats().PurgeableAt(merge.Policy) > merge.Now || slices.ContainsFunc(others, func(other cell.Source) bool {
-			return compaction.MayHide(&f.Summary, other.Summary(), merge.Now)
+// deadFiles returns the inputs that can go without being merged: all that they
+// hold is past its grace, and hides nothing.
+func deadFiles(ctx context.Context, inputs []*file, merge *compaction.Job) (dead []*file, err error) {
+	all := append(sourcesOf(inputs), merge.Outside...)
+	for _, f := range inputs {
+		if f.reader.Stats().PurgeableAt(merge.Policy) > merge.Now {
+			continue
+		}
+		live := slices.DeleteFunc(slices.Clone(all), func(other cell.Source) bool {
+			return !compaction.MayHide(&f.Summary, other.Summary(), merge.Now)
 		})
-	})
+		// Cells hide only what is under their own keys; wider deletions need the merge.
+		if len(live) > 0 && (f.HasSpans || f.Census.RowDeletions+f.Census.CollectionDeletions > 0) {
+			continue
+		}
+		sharing, err := compaction.SharingKeys(ctx, f.reader, live, merge.Pace)
+		if err != nil {
+			return nil, err
+		}
+		if len(sharing) == 0 {
+			dead = append(dead, f)
+		}
+	}
+	return dead, nil
 }
 
 func (t *Table) layoutOf(j job, inputs []*file, now cell.Instant) layout {

@@ -46,7 +46,8 @@ func (t *Table) rememberGrave(grave reader.Grave, seen *snapshot) {
 	}
 	// Readers share the slice, so it is replaced and never changed.
 	others := slices.DeleteFunc(slices.Clone(t.graves), func(g reader.Grave) bool { return g.Overlaps(grave.Range) })
-	t.graves = append(others[max(len(others)+1-maxGraves, 0):], grave)
+	others = append(others, grave)
+	t.graves = others[max(len(others)-maxGraves, 0):]
 }
 
 // forgetGrave drops the grave that is being written to. The caller holds t.mu.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/dustin/go-humanize"
+
+	"github.com/mayfly-db/mayfly/sstable"
 )
 
 // Memory limits, in bytes.
@@ -99,6 +102,15 @@ func (o Options) withDefaults() (Options, error) {
 
 func (o *Options) blockCacheSize() int64  { return o.MemoryLimit / 16 * 5 }
 func (o *Options) filterCacheSize() int64 { return o.MemoryLimit / 16 }
+
+// HeapLimit returns the part of the budget that the Go runtime should keep to,
+// in a process that has no other work.
+func (o Options) HeapLimit() int64 {
+	if o.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit); sstable.CacheIsOffHeap {
+		return o.MemoryLimit - o.blockCacheSize()
+	}
+	return o.MemoryLimit
+}
 
 // writerMemory bounds what one SSTable writer holds before it is cut off.
 func (o *Options) writerMemory() int64 { return o.MemoryLimit / 64 }

@@ -12,7 +12,7 @@ import (
 
 // crowdedRuns is the number of runs past which reads suffer so much that
 // compaction goes ahead whatever the window and the throttle say.
-const crowdedRuns = 64
+const crowdedRuns = 96
 
 // settle does the work that is due, as if every instant since had been looked at.
 func (s *Store) settle(ctx context.Context, since cell.Instant) error {

@@ -18,7 +18,7 @@ func (s *Store) inProgress(of func(*Table) *activity) (activities []Activity) {
 	for _, t := range s.allTables() {
 		if a := of(t); a != nil {
 			described := a.Activity
-			described.Done = a.done.Load()
+			described.Done = min(a.done.Load(), a.Total) // a file may be read twice
 			activities = append(activities, described)
 		}
 	}

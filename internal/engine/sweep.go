@@ -105,7 +105,7 @@ func (t *Table) filesToSweep(ctx context.Context, files []*file) ([]*file, error
 		if f.serial <= t.sweeper.disjoint {
 			continue
 		}
-		sharing, err := compaction.SharingKeys(ctx, f.reader, sourcesOf(files[:i]))
+		sharing, err := compaction.SharingKeys(ctx, f.reader, sourcesOf(files[:i]), nil)
 		if err != nil {
 			return nil, err
 		}
