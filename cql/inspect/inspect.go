@@ -40,18 +40,15 @@ func (t *Table) sourceName(index int) string {
 	return engine.SSTableName(t.Files[index-len(t.Memtables)].Number)
 }
 
-// sourceBytes returns the size of each source before compression.
-func (t *Table) sourceBytes() (sizes []int64, total int64) {
+// sourceBytes returns the size of all the sources before compression.
+func (t *Table) sourceBytes() (total int64) {
 	for _, memtable := range t.Memtables {
-		sizes = append(sizes, memtableBytes(memtable))
+		total += memtableBytes(memtable)
 	}
 	for _, f := range t.Files {
-		sizes = append(sizes, f.Bytes)
+		total += f.Bytes
 	}
-	for _, size := range sizes {
-		total += size
-	}
-	return sizes, total
+	return total
 }
 
 func memtableBytes(memtable cell.Source) (size int64) {

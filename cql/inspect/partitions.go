@@ -14,7 +14,7 @@ var errEnough = errors.New("the sample is large enough")
 // compression, and of their cells and tombstones. Of a large table it reads only
 // the start, which is a fair sample because partitions are in order of a hash.
 func (t *Table) PartitionSizes(ctx context.Context) (bytes, cells histogram.Snapshot, err error) {
-	_, total := t.sourceBytes()
+	total := t.sourceBytes()
 	advance, finish := t.Survey("partition sizes", min(total, engine.ExactCountLimit))
 	defer finish()
 

@@ -36,7 +36,7 @@ type Partition struct {
 
 // Graveyard reads the table through twice, and lists up to worst partitions.
 func (t *Table) Graveyard(ctx context.Context, worst int) (Graveyard, error) {
-	_, total := t.sourceBytes()
+	total := t.sourceBytes()
 	advance, finish := t.Survey("tombstones", 2*total)
 	defer finish()
 
