@@ -1,0 +1,260 @@
+package csvcopy
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// maxRecord bounds memory, also when a quote is never closed.
+	maxRecord = 32 << 20
+	maxFields = 1 << 16
+
+	// formulaStarts are the characters that make a spreadsheet evaluate a field.
+	formulaStarts = "=+-@"
+)
+
+type field struct {
+	text   string
+	quoted bool
+}
+
+// record is one row of a file.
+type record struct {
+	line   int    // on which it starts
+	raw    string // with its line break
+	fields []field
+	flaw   error // why fields cannot be trusted
+}
+
+// reader splits a file into records. encoding/csv knows no escape character.
+type reader struct {
+	*options
+	lines *bufio.Scanner
+	line  int
+	// untilMark ends the input at a line that holds only \., as cqlsh does on STDIN.
+	untilMark bool
+
+	record
+	rest     string // of the current line
+	raws     []byte // the record's lines, if it has several
+	unquoted []byte
+
+	// A file either escapes with backslashes or does not. These are the first
+	// lines that showed each; once there are both, no backslash can be trusted.
+	escapedAt, plainAt int
+}
+
+func newReader(o *options, in io.Reader) *reader {
+	var decoder transform.Transformer = transform.Nop
+	if o.encoding != nil {
+		decoder = o.encoding.NewDecoder()
+	}
+	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(decoder)))
+	lines.Buffer(make([]byte, 64<<10), maxRecord)
+	lines.Split(splitLines)
+	return &reader{options: o, lines: lines}
+}
+
+// splitLines yields lines with their ends, which are LF, CRLF or CR.
+func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	end := len(data)
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		end, atEOF = i+1, true
+	}
+	if i := bytes.IndexByte(data[:end], '\r'); i >= 0 && i+1 < end && data[i+1] != '\n' {
+		end, atEOF = i+1, true
+	}
+	if !atEOF || end == 0 {
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
+}
+
+func (r *reader) nextLine() error {
+	if !r.lines.Scan() {
+		if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
+			return fmt.Errorf("line %d is longer than %d MiB", r.line+1, maxRecord>>20)
+		}
+		return cmp.Or(r.lines.Err(), io.EOF)
+	}
+	r.line++
+	r.rest = r.lines.Text()
+	return nil
+}
+
+// next reads a record, which is valid until the next call, or returns io.EOF.
+func (r *reader) next() (*record, error) {
+	if err := r.nextLine(); err != nil {
+		return nil, err
+	}
+	if r.untilMark && strings.TrimSpace(r.rest) == `\.` {
+		return nil, io.EOF
+	}
+	r.record, r.raws = record{line: r.line, raw: r.rest, fields: r.fields[:0]}, r.raws[:0]
+	for more := true; more; {
+		f, err := r.readField()
+		if err != nil {
+			return nil, err
+		}
+		if r.fields = append(r.fields, f); len(r.fields) > maxFields {
+			return nil, fmt.Errorf("line %d has more than %d fields", r.line, maxFields)
+		}
+		if more = r.rest != "" && r.rest[0] == r.delimiter; more {
+			r.rest = r.rest[1:]
+		}
+	}
+	if len(r.raws) > 0 {
+		r.raw = string(r.raws)
+	}
+	r.judge()
+	return &r.record, nil
+}
+
+// judge looks for the flaws that belong to no one field.
+func (r *reader) judge() {
+	switch {
+	case !utf8.ValidString(r.raw), r.record.line == 1 && !r.given["ENCODING"] && strings.Count(r.raw, "\x00") > len(r.raw)/3:
+		r.flaw = errors.New("the text is not UTF-8: name its encoding, as in ENCODING = 'windows-1252' or 'utf-16le'")
+	case r.encoding != nil && strings.ContainsRune(r.raw, utf8.RuneError):
+		r.flaw = errors.New("the text is not in the encoding that ENCODING names")
+	case r.escapedAt > 0 && r.plainAt > 0 && !r.given["ESCAPE"] && r.mayEscape():
+		r.flaw = fmt.Errorf(`a backslash is doubtful, as line %d seems to escape with one and line %d does not: `+
+			`ESCAPE = '"' makes every backslash plain text, and ESCAPE = '\' reads \\ and \" as escapes`, r.escapedAt, r.plainAt)
+	case r.flaw != nil:
+		r.flaw = fmt.Errorf("%w%s", r.flaw, r.escapeHint())
+	}
+}
+
+func (r *reader) mayEscape() bool {
+	return r.escape != r.quote && strings.IndexByte(r.raw, r.escape) >= 0
+}
+
+// escapeHint is for a record that does not split as it should.
+func (r *reader) escapeHint() string {
+	if r.mayEscape() {
+		return `; if backslashes are plain text, use ESCAPE = '"'`
+	}
+	return ""
+}
+
+func (r *reader) endsField(c byte) bool { return c == r.delimiter || c == '\n' || c == '\r' }
+
+// readField leaves r.rest at the delimiter or the end of the line.
+func (r *reader) readField() (field, error) {
+	if r.rest != "" && r.rest[0] == r.quote {
+		return r.readQuoted()
+	}
+	end := 0
+	for end < len(r.rest) && !r.endsField(r.rest[end]) && r.rest[end] != r.escape {
+		end++
+	}
+	text := r.rest[:end]
+	if r.rest = r.rest[end:]; r.rest == "" || r.rest[0] != r.escape {
+		return field{text: text}, nil
+	}
+	r.unquoted = append(r.unquoted[:0], text...)
+	r.takeBare()
+	return field{text: string(r.unquoted)}, nil
+}
+
+func (r *reader) takeBare() {
+	for r.rest != "" && !r.endsField(r.rest[0]) {
+		r.take()
+	}
+}
+
+func (r *reader) readQuoted() (field, error) {
+	r.rest, r.unquoted = r.rest[1:], r.unquoted[:0]
+	for {
+		switch {
+		case r.rest == "":
+			if err := r.continueRecord(); errors.Is(err, io.EOF) {
+				r.flaw = errors.New("a quote is never closed, so the rest of the file is in this row")
+				return field{}, nil
+			} else if err != nil {
+				return field{}, err
+			}
+		case r.rest[0] != r.quote:
+			r.take()
+		case len(r.rest) > 1 && r.rest[1] == r.quote:
+			r.unquoted, r.rest = append(r.unquoted, r.quote), r.rest[2:]
+			r.plainAt = cmp.Or(r.plainAt, r.line)
+		default:
+			f := field{text: string(r.unquoted), quoted: true}
+			r.rest, r.unquoted = r.rest[1:], r.unquoted[:0]
+			if r.takeBare(); len(bytes.TrimSpace(r.unquoted)) > 0 {
+				r.flaw = fmt.Errorf("text follows a closing quote on line %d%s", r.line, r.delimiterHint())
+			}
+			return f, nil
+		}
+	}
+}
+
+// continueRecord goes on to the next line inside quotes.
+func (r *reader) continueRecord() error {
+	if len(r.raws) == 0 {
+		r.raws = append(r.raws, r.raw...)
+	}
+	if err := r.nextLine(); err != nil {
+		return err
+	}
+	if r.raws = append(r.raws, r.rest...); len(r.raws) > maxRecord {
+		return fmt.Errorf("line %d opens a quote that is not closed within %d MiB", r.record.line, maxRecord>>20)
+	}
+	return nil
+}
+
+// take moves one byte of a field, and the escape before it if it has one. An
+// escape before a character that needs none is plain text.
+func (r *reader) take() {
+	if r.rest[0] == r.escape && r.escape != r.quote {
+		if len(r.rest) > 1 && r.isEscapable(r.rest[1]) {
+			r.rest, r.escapedAt = r.rest[1:], cmp.Or(r.escapedAt, r.line)
+		} else {
+			r.plainAt = cmp.Or(r.plainAt, r.line)
+		}
+	}
+	r.unquoted, r.rest = append(r.unquoted, r.rest[0]), r.rest[1:]
+}
+
+func (r *reader) isEscapable(c byte) bool {
+	return c == r.escape || c == r.quote || c == r.delimiter || len(r.unquoted) == 0 && strings.IndexByte(formulaStarts, c) >= 0
+}
+
+// delimiterHint names another separator, if the record has more of it.
+func (r *reader) delimiterHint() string {
+	best := slices.MaxFunc([]string{string(r.delimiter), ",", ";", "\t", "|"}, func(a, b string) int {
+		return cmp.Compare(strings.Count(r.raw, a), strings.Count(r.raw, b))
+	})
+	if best[0] == r.delimiter {
+		return ""
+	}
+	return fmt.Sprintf("; the separator seems to be another: use DELIMITER = '%s'", strings.ReplaceAll(best, "\t", `\t`))
+}
+
+// isBlank reports whether the record is an empty row of a file of this width.
+func (rec *record) isBlank(width int) bool {
+	if len(rec.fields) == 1 && width == 1 {
+		return rec.flaw == nil && rec.fields[0] == field{}
+	}
+	return rec.flaw == nil && (strings.TrimSpace(rec.raw) == "" || !slices.ContainsFunc(rec.fields, func(f field) bool { return f.text != "" }))
+}
+
+// quotesMatter reports whether the record has only the quotes that it needs. If
+// so, quotes around the NULL marker say that it is text.
+func (r *reader) quotesMatter() bool {
+	return !slices.ContainsFunc(r.fields, func(f field) bool {
+		return f.quoted && f.text != r.null && !r.needsQuotes([]byte(f.text))
+	})
+}
