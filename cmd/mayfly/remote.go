@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	defaultHost      = "127.0.0.1"
 	defaultPort      = cassandra.DefaultPort
 	passwordVariable = "MAYFLY_PASSWORD"
 )
@@ -78,12 +79,14 @@ func (f *remoteFlags) setAddress(args []string) (err error) {
 }
 
 func (f *remoteFlags) hasLoginFlags() bool {
-	return f.remote != target.Remote{} || f.passwordFile != ""
+	// A script may give these two whatever it runs against.
+	idle := target.Remote{Version: f.remote.Version, ConnectTimeout: f.remote.ConnectTimeout}
+	return f.remote != idle || f.passwordFile != ""
 }
 
 func (f *remoteFlags) dial(ctx context.Context, messages io.Writer) (s session.Session, err error) {
 	remote := f.remote
-	remote.Hosts, remote.Port = cmp.Or(f.host, "127.0.0.1"), f.port
+	remote.Hosts, remote.Port = cmp.Or(f.host, defaultHost), f.port
 	switch {
 	case remote.User == "" && (remote.Password != "" || f.passwordFile != ""):
 		return nil, errors.New("a password needs --username")
@@ -107,6 +110,10 @@ func (f *remoteFlags) findPassword(messages io.Writer) (string, error) {
 	if !isTerminal(os.Stdin) {
 		return "", errors.New("--username needs a password: set $" + variable + " or give --password-file")
 	}
+	return askPassword(messages)
+}
+
+func askPassword(messages io.Writer) (string, error) {
 	fmt.Fprint(messages, "Password: ")
 	defer fmt.Fprintln(messages)
 	password, err := term.ReadPassword(int(os.Stdin.Fd()))

@@ -68,13 +68,19 @@ func (term *terminal) wantCleanExit() {
 	}
 }
 
-func TestTerminal(t *testing.T) {
+// newTypist returns a user whose terminal the editor can work with.
+func newTypist(t *testing.T, env ...string) *user {
 	u := newUser(t)
 	// This terminal does not answer when it is asked where its cursor is.
-	u.env = append(u.env, "INPUTRC=inputrc")
+	u.env = append(append(u.env, env...), "INPUTRC=inputrc")
 	if err := os.WriteFile(filepath.Join(u.home, "inputrc"), []byte("set cursor-position-probe off\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	return u
+}
+
+func TestTerminal(t *testing.T) {
+	u := newTypist(t, "NO_COLOR=1")
 	var script strings.Builder
 	script.WriteString(createKeyspace + "USE mykeyspace; CREATE TABLE t (k uuid PRIMARY KEY, v text);\n")
 	script.WriteString(strings.Repeat("INSERT INTO t (k, v) VALUES (uuid(), '"+strings.Repeat("x", 200)+"');\n", 5000))
@@ -98,6 +104,26 @@ func TestTerminal(t *testing.T) {
 	term.await("InvalidRequest")
 	term.enter("DROP TABLE t\x03")
 	term.enter("CREATE ROLE r WITH PASSWORD = 'hunter2';\r")
+
+	term.enter("sel\t* fr\tmyk\t\twh\t\t")
+	term.await("k  v") // the columns
+	term.press("\x15SELEC\tcount(v) AS completed FROM t;\r")
+	term.await(" completed\r\n---")
+	term.enter("\x12AS edit") // Ctrl-R
+	term.await("edited")
+	term.press("\r\r")
+	term.await(" edited\r\n---")
+
+	term.enter("SELECT k FROM t LIMIT 60;\r")
+	term.await("---MORE---")
+	term.press(" ")
+	term.await("(60 rows)")
+	term.enter("SELECT * FROM t;\r")
+	term.await("---MORE---")
+	term.press("\r")
+	term.await("---MORE---")
+	term.press("q")
+	term.enter("PAGING OFF\r")
 
 	// The shell cannot finish while nothing reads its output.
 	term.enter("SELECT * FROM t;\r")
@@ -126,6 +152,43 @@ func TestTerminal(t *testing.T) {
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the history is not private: %v, %v", info, err)
+	}
+}
+
+func TestTerminalColor(t *testing.T) {
+	u := newTypist(t)
+	term := u.openTerminal("cqlsh", "--memory", "--disable-history")
+	term.enter("SELECT key FROM system.local;")
+	term.await("\x1b[1;34mSELECT\x1b[0m")
+	term.press("\r")
+	term.await("\x1b[33mlocal\x1b[0m")
+	term.enter("CLEAR\r")
+	term.await("\x1b[H\x1b[2J")
+	term.enter("\x04")
+	term.wantCleanExit()
+	if history, _ := os.ReadFile(filepath.Join(u.home, ".mayfly", "cqlsh_history")); len(history) > 0 {
+		t.Errorf("--disable-history saved %q", history)
+	}
+}
+
+func TestLinkedUnderAnotherName(t *testing.T) {
+	u := newUser(t)
+	for _, step := range [][]string{
+		{"cqlsh", "Connected to", "--no-color", "--request-timeout=60", "--connect-timeout=5", "-e", createKeyspace + "SHOW HOST"},
+		{"cqlsh", "mayfly ", "--version"},
+		{"nodetool", "ReleaseVersion: 5", "version"},
+		{"mayfly", "__start_mayfly", "completion", "bash"},
+		{"mayfly", "nodetool", "__complete", "node"},
+	} {
+		cmd := u.command(step[2:]...)
+		link := filepath.Join(t.TempDir(), step[0])
+		if err := os.Symlink(cmd.Path, link); err != nil {
+			t.Fatal(err)
+		}
+		cmd.Path, cmd.Args[0] = link, link
+		if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte(step[1])) {
+			t.Errorf("%q: %v\n%s", step, err, out)
+		}
 	}
 }
 

@@ -57,7 +57,7 @@ var Node = &View[NodeStatus]{
 		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 		metrics.Read(heap)
 		n := NodeStatus{
-			Key: "local", Version: version(), ReleaseVersion: system.ReleaseVersion, ID: scan.Catalog.HostID().String(),
+			Key: "local", Version: Version(), ReleaseVersion: system.ReleaseVersion, ID: scan.Catalog.HostID().String(),
 			Address: system.Endpoint(ctx).Addr().Unmap().String(), DataCenter: system.DataCenter, Rack: system.Rack,
 			PeriodicSync: options.PeriodicSync, Drained: store.Drained(),
 			UptimeSeconds: int64(time.Since(processStarted).Seconds()), Now: now.Time(), TestClock: store.Clock().Test,
@@ -91,8 +91,8 @@ func (n *NodeStatus) addTables(store *engine.Store) {
 	}
 }
 
-// version returns that of this module, be it the program or one of its libraries.
-func version() string {
+// Version returns that of this module, be it the program or one of its libraries.
+func Version() string {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append(build.Deps, &build.Main) {
 			if module.Path == "github.com/mayfly-db/mayfly" {

@@ -51,16 +51,13 @@ func floatText(v []byte) string {
 	return text
 }
 
-// floatDisplay rounds as cqlsh does: to 5 decimals for a float and 12 for a double.
+// floatDisplay rounds as cqlsh does: to 5 decimals, a double too.
 func floatDisplay(v []byte) string {
 	f := Float64(v)
 	if !isFinite(f) {
 		return floatText(v)
 	}
-	precision := 12
-	if len(v) == 4 {
-		precision = 5
-	}
+	precision := 5
 	if exponent := math.Trunc(math.Log10(math.Abs(f))); -4 <= exponent && exponent < float64(precision) {
 		precision += int(exponent) + 1
 	}

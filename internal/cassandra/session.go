@@ -32,6 +32,8 @@ type Options struct {
 	TLS            *tls.Config
 	// Consistency names a level. The default is LOCAL_QUORUM.
 	Consistency string
+	// Version is the native protocol's. The default is 5.
+	Version protocol.Version
 }
 
 // Session is a session on a Cassandra cluster.
@@ -50,7 +52,7 @@ func Connect(ctx context.Context, options Options) (_ session.Session, err error
 		}
 	}
 	s := &Session{nodes: &nodes{addresses: options.Addresses, tls: options.TLS}}
-	settings := client.Options{Dial: s.nodes.dial, User: options.User, Password: options.Password}
+	settings := client.Options{Dial: s.nodes.dial, User: options.User, Password: options.Password, Version: options.Version}
 	if options.Consistency != "" {
 		if settings.Consistency, err = protocol.ParseConsistency(options.Consistency); err != nil {
 			return nil, err

@@ -27,3 +27,6 @@ func (c Consistency) String() string {
 	}
 	return fmt.Sprintf("level %d", uint16(c))
 }
+
+// ConsistencyNames returns the names of all the levels.
+func ConsistencyNames() []string { return slices.Clone(consistencyNames) }

@@ -20,9 +20,21 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"NODETOOL", "command ...", "Run cfstats, tombstones, compact...; NODETOOL help lists them", (*Shell).nodetool},
+		{"COPY", "table FROM | TO 'file'", "Import or export CSV", (*Shell).copyCSV},
 		{"ECHO", "ON | OFF", "Print a script's comments and statements as it runs", (*Shell).setEcho},
 		{"TRACING", "ON | OFF", "Show the files, blocks and tombstones that each statement reads", (*Shell).setTracing},
-		{"HELP", "", "Print this text", (*Shell).help},
+		{"EXPIRY", "ON | OFF", "Show each cell's remaining life beside its value", (*Shell).setExpiry},
+		{"EXPAND", "ON | OFF", "Print each row as a list of columns", (*Shell).setExpand},
+		{"PAGING", "ON | OFF | lines", "Pause after each screen of a result, at the prompt", (*Shell).setPaging},
+		{"SOURCE", "'file'", "Run a script", (*Shell).source},
+		{"CAPTURE", "'file' | OFF", "Append query results to a file instead of showing them", (*Shell).setCapture},
+		{"CONSISTENCY", "level", "Set the consistency level, for a cluster", (*Shell).setConsistency},
+		{"SERIAL", "CONSISTENCY level", "Set the consistency level of conditions", (*Shell).setSerialConsistency},
+		{"LOGIN", "role ['password']", "Log in to the server as another role", (*Shell).login},
+		{"SHOW", "VERSION | HOST | SESSION id", "Show the versions, the store, or a past trace", (*Shell).show},
+		{"CLEAR", "", "Clear the screen", (*Shell).clear},
+		{"CLS", "", "The same as CLEAR", (*Shell).clear},
+		{"HELP", "topic", "Print this text, or examples of a command or a statement", (*Shell).help},
 		{"EXIT", "", "Leave the shell", (*Shell).exit},
 		{"QUIT", "", "The same as EXIT, or Ctrl-D", (*Shell).exit},
 	}
@@ -57,6 +69,8 @@ func (sh *Shell) runCommand(ctx context.Context, line string) error {
 	switch {
 	case i < 0:
 		return fmt.Errorf("unknown command %s; HELP lists the commands", words[0])
+	case all[i].name == "COPY":
+		return all[i].run(sh, ctx, []string{line})
 	case all[i].arguments == "" && len(words) > 1:
 		return fmt.Errorf("%s takes no arguments", all[i].name)
 	}
@@ -67,45 +81,15 @@ func (sh *Shell) nodetool(ctx context.Context, args []string) error {
 	return nodetool.Run(ctx, sh.session, sh.out, sh.messages, args...)
 }
 
-func (sh *Shell) setEcho(_ context.Context, args []string) error {
-	return setSwitch("ECHO", &sh.echo, args)
-}
-
-func (sh *Shell) setTracing(_ context.Context, args []string) error {
-	return setSwitch("TRACING", &sh.tracing, args)
-}
-
-func setSwitch(command string, on *bool, args []string) error {
-	setting := strings.ToUpper(strings.Join(args, " "))
-	if setting != "ON" && setting != "OFF" {
-		return errors.New(command + " takes ON or OFF")
-	}
-	*on = setting == "ON"
-	return nil
-}
-
 // errExit ends a script or an interactive shell, successfully.
 var errExit = errors.New("exit")
 
 func (*Shell) exit(context.Context, []string) error { return errExit }
 
-const statementHelp = `
-A CQL statement ends with a semicolon and may span lines. Ctrl-C cancels it.
-  CREATE KEYSPACE app WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1};
-  USE app;
-  CREATE TABLE sessions (id text PRIMARY KEY, email text);
-  INSERT INTO sessions (id, email) VALUES ('abc', 'a@example.com') USING TTL 3600;
-  SELECT id, email, TTL(email) FROM sessions;
-  DESCRIBE TABLES;
-  ADVANCE CLOCK 1h;  -- in a store created with --test-clock
-
-`
-
-func (sh *Shell) help(context.Context, []string) error {
-	fmt.Fprintln(sh.out, "\nShell commands:")
-	for _, c := range commands() {
-		fmt.Fprintf(sh.out, "  %-22s%s\n", c.name+" "+c.arguments, c.summary)
+func (sh *Shell) clear(context.Context, []string) error {
+	if sh.screen.terminal == nil {
+		return nil
 	}
-	_, err := sh.out.WriteString(statementHelp)
+	_, err := sh.out.WriteString("\x1b[H\x1b[2J")
 	return err
 }

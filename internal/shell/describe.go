@@ -65,17 +65,8 @@ func (p *describePrinter) endListing() {
 		heading := "Keyspace " + texttable.Escape(p.keyspace)
 		fmt.Fprintf(p.out, "%s\n%s\n", heading, strings.Repeat("-", len(heading)))
 	}
-	width := 0
-	for _, name := range p.names {
-		width = max(width, len(name)+2)
-	}
-	perLine := max(1, listingWidth/width)
-	lines := make([]string, (len(p.names)+perLine-1)/perLine)
-	for i, name := range p.names {
-		lines[i%len(lines)] += fmt.Sprintf("%-*s", width, name)
-	}
-	for _, line := range lines {
-		fmt.Fprintln(p.out, strings.TrimRight(line, " "))
+	for _, line := range texttable.Columns(p.names, listingWidth) {
+		fmt.Fprintln(p.out, line)
 	}
 	p.names = nil
 }

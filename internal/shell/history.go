@@ -5,23 +5,21 @@ import (
 	"path/filepath"
 
 	"github.com/reeflective/readline"
-
-	"github.com/mayfly-db/mayfly/cql"
 )
 
 // discreetHistory leaves out the entries that may hold a password.
 type discreetHistory struct{ readline.History }
 
 func (h discreetHistory) Write(entry string) (int, error) {
-	if cql.HasPassword(entry) {
+	if hasPassword(entry) {
 		return h.Len(), nil
 	}
 	return h.History.Write(entry)
 }
 
-// openHistory returns the history in path. If path is empty, or along with an
-// error, it returns one that lasts as long as the process.
-func openHistory(path string) (readline.History, error) {
+// openHistory returns the history in path. If path is empty, save is false, or
+// along with an error, its new entries last only as long as the process.
+func openHistory(path string, save bool) (readline.History, error) {
 	unsaved := discreetHistory{readline.NewInMemoryHistory()}
 	if path == "" {
 		return unsaved, nil
@@ -33,7 +31,16 @@ func openHistory(path string) (readline.History, error) {
 	if err != nil {
 		return unsaved, err
 	}
-	return discreetHistory{saved}, nil
+	if save {
+		return discreetHistory{saved}, nil
+	}
+	for i := 0; i < saved.Len() && err == nil; i++ {
+		var entry string
+		if entry, err = saved.GetLine(i); err == nil {
+			_, err = unsaved.Write(entry)
+		}
+	}
+	return unsaved, err
 }
 
 // createPrivate ensures that path exists and that only its owner can read it.

@@ -8,22 +8,26 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/reeflective/readline"
 	"github.com/reeflective/readline/inputrc"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/internal/texttable"
 )
 
 // RunInteractive reads statements from the process's terminal until the user
-// leaves. It keeps them in historyFile, unless that is empty. Ctrl-C discards
-// the statement being typed, or cancels the one that is running.
-func (sh *Shell) RunInteractive(ctx context.Context, historyFile string) error {
+// leaves. Its history starts as historyFile, unless that is empty, and is added
+// to it if saveHistory. Ctrl-C discards the statement being typed, or cancels
+// the one that is running.
+func (sh *Shell) RunInteractive(ctx context.Context, historyFile string, saveHistory bool) error {
 	// An interrupt between two statements must not end the process either.
 	_, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 
-	editor := sh.newEditor(historyFile)
+	editor := sh.newEditor(ctx, historyFile, saveHistory)
+	sh.screen.keys = os.Stdin
 	sh.say("Mayfly CQL shell. Type HELP for help, EXIT to leave.")
 	for {
 		typed, err := editor.Readline()
@@ -43,7 +47,7 @@ func (sh *Shell) RunInteractive(ctx context.Context, historyFile string) error {
 	}
 }
 
-func (sh *Shell) newEditor(historyFile string) *readline.Shell {
+func (sh *Shell) newEditor(ctx context.Context, historyFile string, saveHistory bool) *readline.Shell {
 	editor := readline.NewShell()
 	editor.Prompt.Primary(sh.prompt)
 	editor.AcceptMultiline = func(typed []rune) bool { return cql.IsComplete(string(typed), commandNames()...) }
@@ -54,7 +58,14 @@ func (sh *Shell) newEditor(historyFile string) *readline.Shell {
 		"convert-meta": false,
 		"input-meta":   true,
 		"output-meta":  true,
+
+		// The editor would grey what follows a #, colour or not. This matches nothing.
+		"comment-begin": `\b\B`,
 	})
+	if sh.Color {
+		editor.SyntaxHighlighter = func(typed []rune) string { return highlight(string(typed)) }
+	}
+	editor.Keymap.Register(map[string]func(){"complete": func() { sh.completeAtCursor(ctx, editor) }})
 	// The arrows move within a statement before they leave it for another.
 	for key, action := range map[string]string{"A": "up-line-or-history", "B": "down-line-or-history"} {
 		for _, prefix := range []string{`\M-[`, `\M-O`} {
@@ -62,7 +73,7 @@ func (sh *Shell) newEditor(historyFile string) *readline.Shell {
 		}
 	}
 
-	history, err := openHistory(historyFile)
+	history, err := openHistory(historyFile, saveHistory)
 	if err != nil {
 		sh.say("Warning: history will not be saved: " + err.Error())
 	}
@@ -71,10 +82,35 @@ func (sh *Shell) newEditor(historyFile string) *readline.Shell {
 }
 
 func (sh *Shell) prompt() string {
-	if sh.keyspace == "" {
-		return "cqlsh> "
+	prompt := "cqlsh"
+	if sh.Role != "" {
+		prompt = sh.Role + "@" + prompt
 	}
-	return "cqlsh:" + sh.keyspace + "> "
+	if sh.keyspace != "" {
+		prompt += ":" + sh.keyspace
+	}
+	return texttable.Escape(prompt) + "> "
+}
+
+// completeAtCursor types as much as all the completions share, or else lists them.
+// The editor's own completion would erase a word that lacks only its last letter.
+func (sh *Shell) completeAtCursor(ctx context.Context, editor *readline.Shell) {
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	line, cursor := editor.Line(), editor.Cursor()
+	before, after := string((*line)[:cursor.Pos()]), string((*line)[cursor.Pos():])
+	partial, choices := sh.complete(ctx, before, after)
+	editor.Hint.Reset()
+	if shared := sharedPrefix(choices); len(shared) > len(partial) {
+		if strings.HasPrefix(after, " ") {
+			shared = strings.TrimSuffix(shared, " ")
+		}
+		before = strings.TrimSuffix(before, partial) + shared
+		line.Set([]rune(before + after)...)
+		cursor.Set(utf8.RuneCountInString(before))
+	} else if len(choices) > 1 {
+		editor.Hint.SetTemporary(listChoices(choices))
+	}
 }
 
 // runTyped runs the statements of one entry, up to the first that fails.

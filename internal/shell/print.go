@@ -24,49 +24,69 @@ type printer interface {
 	print(page *session.Result) error
 }
 
-func (sh *Shell) newPrinter(statement string, columns []session.Column) printer {
+func (sh *Shell) newPrinter(statement string, columns []session.Column, lives lives) printer {
 	switch {
 	case sh.format == JSON:
 		return newJSONPrinter(sh.out, columns)
 	case strings.HasPrefix(strings.ToUpper(statement), "DESC"):
 		return &describePrinter{out: sh.out, headings: sh.keyspace == ""}
-	default:
-		return newTablePrinter(sh.out, columns)
 	}
+	p := &tablePrinter{out: sh.out, expand: sh.expand, lives: lives, paint: palette(sh.Color && sh.capture == nil)}
+	for _, column := range columns[:len(columns)-len(lives.of)] {
+		p.header = append(p.header, p.paint.in(headerStyle, texttable.Escape(column.Name)))
+	}
+	p.table = texttable.New(sh.out, p.header)
+	fmt.Fprintln(sh.out)
+	return p
 }
 
 type tablePrinter struct {
-	out   *bufio.Writer
-	table *texttable.Table
-	rows  int
+	out    *bufio.Writer
+	header []string
+	table  *texttable.Table
+	expand bool
+	lives  lives
+	paint  palette
+	rows   int
 }
 
-func newTablePrinter(out *bufio.Writer, columns []session.Column) *tablePrinter {
-	header := make([]string, len(columns))
-	for i, column := range columns {
-		header[i] = texttable.Escape(column.Name)
-	}
-	fmt.Fprintln(out)
-	return &tablePrinter{out: out, table: texttable.New(out, header)}
-}
-
-func (p *tablePrinter) print(page *session.Result) error {
+func (p *tablePrinter) print(page *session.Result) (err error) {
 	rows := make([][]string, page.Len())
 	for i := range rows {
-		rows[i] = make([]string, len(page.Columns))
-		for j, value := range page.Row(i) {
-			rows[i][j] = texttable.Escape(page.Columns[j].Type.Display(value))
-		}
+		rows[i] = p.cells(page.Columns, page.Row(i))
 	}
-	p.rows += len(rows)
-	if err := p.table.Print(rows); err != nil || page.PagingState != nil {
+	last := page.PagingState == nil
+	if p.expand && (p.rows+len(rows) > 0 || !last) {
+		err = texttable.PrintExpanded(p.out, p.header, rows, p.rows+1)
+	} else {
+		err = p.table.Print(rows)
+	}
+	if p.rows += len(rows); err != nil || !last {
 		return err
+	}
+	if page.Columns[0].Name == "[applied]" { // a verdict, whose rows cqlsh does not count
+		return p.out.WriteByte('\n')
 	}
 	if p.rows == 0 {
 		fmt.Fprintln(p.out)
 	}
-	_, err := fmt.Fprintf(p.out, "\n(%d rows)\n", p.rows)
+	_, err = fmt.Fprintf(p.out, "\n(%d rows)\n", p.rows)
 	return err
+}
+
+func (p *tablePrinter) cells(columns []session.Column, row [][]byte) []string {
+	cells := make([]string, len(p.header))
+	for i := range cells {
+		t := columns[i].Type
+		cells[i] = p.paint.in(valueStyle(t, row[i]), texttable.Escape(t.Display(row[i])))
+	}
+	for i, column := range p.lives.of {
+		at := len(cells) + i
+		if life := p.lives.describe(columns[at].Type, row[at]); life != "" {
+			cells[column] += " " + p.paint.in(faintStyle, "("+life+")")
+		}
+	}
+	return cells
 }
 
 type jsonPrinter struct {

@@ -114,13 +114,10 @@ func (r *lineReader) note(line []byte) {
 func (sh *Shell) echoLines(source *lineReader, statementLine int) {
 	text := string(source.kept)
 	source.kept = source.kept[:0]
-	if text == "" || cql.HasPassword(text) {
+	if text == "" || hasPassword(text) {
 		return
 	}
-	var out io.Writer = sh.out
-	if sh.format == JSON {
-		out = sh.messages // the output stays JSON
-	}
+	out := sh.remarks()
 	number := source.keptStart
 	for line := range strings.Lines(text) {
 		switch {

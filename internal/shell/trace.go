@@ -2,7 +2,6 @@ package shell
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/texttable"
@@ -14,10 +13,7 @@ const maxTraces = 10
 
 // printTraces prints the traces of a statement's first pages.
 func (sh *Shell) printTraces(traces []*session.Trace, pages int) error {
-	var out io.Writer = sh.out
-	if sh.format == JSON {
-		out = sh.messages // the output stays JSON
-	}
+	out := sh.remarks()
 	for _, trace := range traces {
 		fmt.Fprintf(out, "\nTracing session: %s\n\n", trace.ID)
 		rows := [][]string{{texttable.Escape(trace.Request), "0"}}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/cassandra"
+	"github.com/mayfly-db/mayfly/internal/protocol"
 )
 
 // Remote says how to reach a server or a cluster.
@@ -24,6 +25,10 @@ type Remote struct {
 	// against those in CAFile, which implies it.
 	TLS    bool
 	CAFile string
+
+	// Version is the native protocol's, 5 by default. ConnectTimeout is 30 s by default.
+	Version        protocol.Version
+	ConnectTimeout time.Duration
 }
 
 const connectTimeout = 30 * time.Second
@@ -34,11 +39,11 @@ func Dial(ctx context.Context, remote Remote) (session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(remote.ConnectTimeout, connectTimeout))
 	defer cancel()
 	return cassandra.Connect(ctx, cassandra.Options{
 		Addresses: cassandra.SplitAddresses(remote.Hosts, cmp.Or(remote.Port, cassandra.DefaultPort)),
-		User:      remote.User, Password: remote.Password, TLS: config, Consistency: remote.Consistency,
+		User:      remote.User, Password: remote.Password, TLS: config, Consistency: remote.Consistency, Version: remote.Version,
 	})
 }
 

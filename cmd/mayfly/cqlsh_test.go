@@ -1,0 +1,46 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestLoginAndCqlshSettings(t *testing.T) {
+	u := newUser(t)
+	plain := u.env
+	u.env = append(u.env, passwordVariable+"=a#secret")
+	port, stop := u.serve("--memory", "--superuser", "admin")
+	defer stop()
+	u.env = plain
+	settings := "[connection]\nhostname = 127.0.0.1\nport = " + port +
+		"\n[authentication]\nusername = admin\npassword = a#secret\n[ui]\ntimezone = UTC\n"
+	if err := os.WriteFile(filepath.Join(u.home, "rc"), []byte(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	got := u.run("cqlsh", "--cqlshrc", "rc", "--protocol-version", "4", "--consistency", "one", "-e",
+		createKeyspace+"CREATE ROLE app WITH LOGIN = true AND PASSWORD = 'p; q'; SHOW HOST; SHOW VERSION; CONSISTENCY")
+	wantText(t, got.stdout, " at 127.0.0.1:"+port+"\n[mayfly ")
+	wantText(t, got.stdout, "level is ONE.")
+	wantText(t, got.stderr, "ui.timezone is not supported")
+
+	u.env = append(u.env, "CQLSH_HOST=127.0.0.1", "CQLSH_PORT="+port)
+	const admin = "--username=admin --password=a#secret -e"
+	for script, refusal := range map[string]string{
+		"LOGIN app 'p; q'\nDROP KEYSPACE mykeyspace": "Unauthorized", "LOGIN app 'wrong'": "incorrect", "LOGIN app": "needs a password",
+	} {
+		u.wantRefusal(refusal, append(strings.Fields("cqlsh "+admin), script)...)
+	}
+	wantText(t, u.run("cqlsh", "--memory", "-e", "SHOW HOST").stdout, "in memory")
+	u.wantRefusal("only utf-8", "cqlsh", "--memory", "--encoding", "latin-1")
+	u.wantRefusal("3, 4 or 5", "cqlsh", "--memory", "--protocol-version", "2")
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	for _, cmd := range rootCommand().Commands() {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example", cmd.CommandPath())
+		}
+	}
+}
