@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,6 +22,7 @@ type terminal struct {
 	cmd    *exec.Cmd
 	pty    *os.File
 	unseen []byte
+	shown  []byte // all that has been read
 }
 
 func (u *user) openTerminal(args ...string) *terminal {
@@ -49,6 +51,7 @@ func (term *terminal) await(text string) {
 			term.t.Fatalf("waiting for %q: %v, after:\n%q", text, err, term.unseen[max(0, len(term.unseen)-2000):])
 		}
 		term.unseen = append(term.unseen, chunk[:n]...)
+		term.shown = append(term.shown, chunk[:n]...)
 	}
 	_, term.unseen, _ = bytes.Cut(term.unseen, []byte(text))
 }
@@ -109,9 +112,7 @@ func TestTerminal(t *testing.T) {
 	term.await("k  v") // the columns
 	term.press("\x15SELEC\tcount(v) AS completed FROM t;\r")
 	term.await(" completed\r\n---")
-	term.enter("\x12AS edit") // Ctrl-R
-	term.await("edited")
-	term.press("\r\r")
+	term.enter("AS edit\x12\r") // Ctrl-R
 	term.await(" edited\r\n---")
 
 	term.enter("SELECT k FROM t LIMIT 60;\r")
@@ -134,6 +135,9 @@ func TestTerminal(t *testing.T) {
 	term.await("5000\r\n")
 	term.enter("exit\r")
 	term.wantCleanExit()
+	if colored := regexp.MustCompile(`\x1b\[([0-9]+;)*(3[0-8]|4[0-8]|9[0-7])[;m].{0,20}`).Find(term.shown); colored != nil {
+		t.Errorf("NO_COLOR was not heeded: %q", colored)
+	}
 
 	term = u.openTerminal("cqlsh", "-k", "mykeyspace")
 	term.enter("\x10\x10\r") // Ctrl-P twice: back past exit
@@ -161,6 +165,10 @@ func TestTerminalColor(t *testing.T) {
 	term.enter("SELECT key FROM system.local;")
 	term.await("\x1b[1;34mSELECT\x1b[0m")
 	term.press("\r")
+	term.await("\x1b[33mlocal\x1b[0m")
+	term.enter("\x12FROM sys") // Ctrl-R
+	term.await("system.local")
+	term.press("\r\r")
 	term.await("\x1b[33mlocal\x1b[0m")
 	term.enter("CLEAR\r")
 	term.await("\x1b[H\x1b[2J")

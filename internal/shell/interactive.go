@@ -64,6 +64,12 @@ func (sh *Shell) newEditor(ctx context.Context, historyFile string, saveHistory 
 	})
 	if sh.Color {
 		editor.SyntaxHighlighter = func(typed []rune) string { return highlight(string(typed)) }
+	} else {
+		// The editor's incremental search and its marks for further lines are always in colour.
+		for key, action := range map[string]string{`\C-r`: "history-substring-search-backward", `\C-s`: "history-substring-search-forward"} {
+			_ = editor.Config.Bind("emacs", inputrc.Unescape(key), action, false) // cannot fail
+		}
+		editor.Prompt.Secondary(func() string { return "" })
 	}
 	editor.Keymap.Register(map[string]func(){"complete": func() { sh.completeAtCursor(ctx, editor) }})
 	// The arrows move within a statement before they leave it for another.

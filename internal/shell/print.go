@@ -65,7 +65,7 @@ func (p *tablePrinter) print(page *session.Result) (err error) {
 		return err
 	}
 	if page.Columns[0].Name == "[applied]" { // a verdict, whose rows cqlsh does not count
-		return p.out.WriteByte('\n')
+		return nil
 	}
 	if p.rows == 0 {
 		fmt.Fprintln(p.out)
