@@ -45,6 +45,7 @@ func TestCompletion(t *testing.T) {
 		"DESC tab^":                                     "TABLE |TABLES ",
 		"consistency q^":                                "QUORUM ",
 		"NODETOOL tomb^":                                "tombstones ",
+		"COPY t (^":                                     "k|v",
 		"NODETOOL flush ks.^":                           `"Tall" |t `,
 		"nonsense and more ^":                           "",
 		". ^":                                           "",
