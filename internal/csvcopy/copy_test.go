@@ -144,6 +144,21 @@ func TestFormulasStayText(t *testing.T) {
 	s.want(s.mustCopy("f TO STDOUT", ""), `-1,\=1,"\+1,2",\-x,\@y`+"\r\n")
 }
 
+func TestFieldNamesAreBareAsCqlshNeeds(t *testing.T) {
+	s := newStore(t, `INSERT INTO nested (id, p) VALUES (1, {"Zip": 7})`)
+	s.want(s.mustCopy("nested (p) TO STDOUT", ""), "{Zip: 7}\r\n")
+}
+
+func TestLaterRowCastsDoubtOnABackslash(t *testing.T) {
+	s := newStore(t, "")
+	const file = `1,\\host` + "\n" + `2,"a ""b"""`
+	if _, err := s.copy("texts (id, v) FROM STDIN", file); err == nil || !strings.Contains(s.said[0], "line 1 seems to escape") {
+		t.Errorf("got %v and %q", err, s.said)
+	}
+	s.mustCopy(`texts (id, v) FROM STDIN WITH ESCAPE = '"'`, file)
+	s.want(s.run("SELECT v FROM texts"), `'\\host'`+"\n"+`'a "b"'`)
+}
+
 const people = "CREATE TABLE p (id int PRIMARY KEY, name text, born date, ok boolean, seen timestamp, score double);"
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -169,7 +184,7 @@ func TestDoubtsNameTheLineAndTheOption(t *testing.T) {
 		"id;name\n1;a":                     {"line 1", "DELIMITER = ';'"},
 		"\"id\"\t\"name\"\n1\ta":           {"line 1", `DELIMITER = '\t'`},
 		"Report\n\nid,name\n1,a":           {"line 1", "SKIPLINES = 2"},
-		"id,nmae\n1,a":                     {"line 1", "did you mean name", "SKIPCOLS"},
+		"id,names\n1,a":                    {"line 1", "did you mean name", "SKIPCOLS"},
 		"id,score\n1,\"1,5\"":              {"line 2", "DECIMALSEP"},
 		"id,score\n1,1,5":                  {"line 2", "3 fields, not 2"},
 		"id,score\n1,N/A":                  {"line 2", "NULL = 'N/A'"},

@@ -150,11 +150,20 @@ func (o *options) appendComposite(dst []byte, t *types.Type, v []byte) []byte {
 			dst = append(dst, ", "...)
 		}
 		if t.Kind == types.KindUDT {
-			dst = append(append(dst, types.QuoteName(t.FieldNames[i])...), ": "...)
+			dst = append(append(dst, fieldName(t.FieldNames[i])...), ": "...)
 		}
 		dst = o.appendPart(dst, t.PartType(i), part)
 	}
 	return append(dst, brackets[1])
+}
+
+// fieldName is bare where it can be, and else a string: cqlsh drops a field
+// whose name is in double quotes.
+func fieldName(name string) string {
+	if strings.ContainsAny(name, ` ,:'"[]{}()`) {
+		return types.QuoteString(name)
+	}
+	return name
 }
 
 func (o *options) appendPart(dst []byte, t *types.Type, v []byte) []byte {

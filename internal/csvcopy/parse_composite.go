@@ -3,6 +3,7 @@ package csvcopy
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -11,7 +12,7 @@ import (
 // parseComposite reads a collection, tuple, vector or user type. CQL's parser
 // cannot: cqlsh leaves dates, times and field names bare, and nulls blank.
 func (o *options) parseComposite(t *types.Type, text string) ([]byte, error) {
-	if len(text) < 2 || !strings.Contains("[] {} ()", text[:1]+text[len(text)-1:]) || text[0] == ' ' {
+	if len(text) < 2 || !slices.Contains([]string{"[]", "{}", "()"}, text[:1]+text[len(text)-1:]) {
 		return nil, errShape(t, text)
 	}
 	items := splitItems(text[1 : len(text)-1])
@@ -49,7 +50,7 @@ func (o *options) parseFields(t *types.Type, items []string) ([]byte, error) {
 	parts := make([][]byte, len(t.Elems))
 	for _, item := range items {
 		name, value, ok := cutEntry(item)
-		i := findName(t.FieldNames, unquote(unquote(name, `"`), "'"))
+		i := findName(t.FieldNames, unquote(name, "'"))
 		if !ok || i < 0 || parts[i] != nil {
 			return nil, fmt.Errorf("'%.40s' is not a further field of %s", item, t)
 		}

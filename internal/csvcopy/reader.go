@@ -128,7 +128,7 @@ func (r *reader) judge() {
 		r.flaw = errors.New("the text is not UTF-8: name its encoding, as in ENCODING = 'windows-1252' or 'utf-16le'")
 	case r.encoding != nil && strings.ContainsRune(r.raw, utf8.RuneError):
 		r.flaw = errors.New("the text is not in the encoding that ENCODING names")
-	case r.escapedAt > 0 && r.plainAt > 0 && !r.given["ESCAPE"] && r.mayEscape():
+	case r.escapedAt > 0 && r.plainAt > 0 && !r.given["ESCAPE"] && (r.mayEscape() || r.plainAt >= r.record.line):
 		r.flaw = fmt.Errorf(`a backslash is doubtful, as line %d seems to escape with one and line %d does not: `+
 			`ESCAPE = '"' makes every backslash plain text, and ESCAPE = '\' reads \\ and \" as escapes`, r.escapedAt, r.plainAt)
 	case r.flaw != nil:
