@@ -18,9 +18,20 @@ import (
 // The limits on a statement.
 const (
 	MaxStatementSize = 16 << 20 // bytes
-	MaxTokens        = 250_000  // words, constants and marks; each takes about 500 bytes to parse
+	MaxTokens        = 250_000  // words, constants and marks
 	MaxDepth         = 200      // nested brackets and chained operators
 )
+
+// BytesPerToken is about the memory that [Parse] takes for each token.
+const BytesPerToken = 500
+
+// CountTokens returns the number of tokens in text, or one past [MaxTokens].
+func CountTokens(text string) (count int) {
+	for scan := (scanner{text: text}); count <= MaxTokens && scan.next().kind != endOfText; {
+		count++
+	}
+	return count
+}
 
 // Parsed is a statement's syntax tree and what goes with it.
 type Parsed struct {

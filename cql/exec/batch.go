@@ -14,7 +14,7 @@ func (e *execution) executeBatch(ctx context.Context, batch *session.Batch) erro
 	for i, s := range batch.Statements {
 		req := session.Request{CQL: s.CQL, Prepared: s.Prepared, Keyspace: e.req.Keyspace, Values: s.Values}
 		start := len(e.env.Values)
-		p, err := e.bind(&req)
+		p, err := e.bind(ctx, &req)
 		if err != nil {
 			return err
 		}

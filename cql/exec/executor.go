@@ -36,6 +36,7 @@ type Executor struct {
 	closed    atomic.Bool
 
 	timeUUIDs  function.TimeUUIDs
+	parser     parser
 	shapes     shapeCache
 	executions sync.Pool
 }
@@ -69,8 +70,10 @@ func Open(options engine.Options) (*Executor, error) {
 		return nil, errors.Join(err, store.Close())
 	}
 	x := &Executor{store: store, registry: registry, roles: access.NewManager(registry), traces: traces, testClock: store.Clock().Test}
+	x.parser = newParser(store.Options().MemoryLimit)
+	largeRows := query.NewLargeRows()
 	x.executions.New = func() any {
-		return &execution{Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs}}
+		return &execution{Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs}, reads: query.Runner{LargeRows: largeRows}}
 	}
 	return x, nil
 }
@@ -92,7 +95,7 @@ func (x *Executor) Prepare(ctx context.Context, req *session.Request) (*session.
 	if err := access.Admit(x.registry.Catalog(), req.Role); err != nil {
 		return nil, err
 	}
-	return x.prepare(req.CQL, req.Keyspace)
+	return x.prepare(ctx, req.CQL, req.Keyspace)
 }
 
 // Execute runs a statement, and puts one page of its answer in res.
@@ -144,7 +147,7 @@ func (e *execution) execute(ctx context.Context) error {
 	if e.req.Batch != nil {
 		return e.executeBatch(ctx, e.req.Batch)
 	}
-	p, err := e.bind(e.req)
+	p, err := e.bind(ctx, e.req)
 	if err != nil {
 		return err
 	}
@@ -155,11 +158,11 @@ func (e *execution) execute(ctx context.Context) error {
 }
 
 // bind finds the plan of a request's statement, and adds its inputs to e's.
-func (e *execution) bind(req *session.Request) (p *plan, err error) {
+func (e *execution) bind(ctx context.Context, req *session.Request) (p *plan, err error) {
 	if req.Prepared != nil {
 		p, err = e.planPrepared(req.Prepared)
 	} else {
-		p, err = e.planText(req.CQL, req.Keyspace)
+		p, err = e.planText(ctx, req.CQL, req.Keyspace)
 	}
 	if err != nil {
 		return nil, err

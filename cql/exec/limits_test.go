@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -50,4 +51,20 @@ func TestATTLPastAnIntNamesItsOwnLimit(t *testing.T) {
 		s.expectRefusal("INSERT INTO t (k) VALUES (1) USING TTL 1893456000000", "630720000")
 		s.mustRun("INSERT INTO t (k) VALUES (1) USING TTL 1")
 	}
+}
+
+func TestAStatementTooLongToParseInTheMemoryLimitIsRefused(t *testing.T) {
+	s := openStore(t, engine.Options{Dir: "data", FS: vfs.NewMem(), MemoryLimit: engine.MinMemoryLimit})
+	s.mustRun("CREATE TABLE t (k int PRIMARY KEY, s set<int>)")
+	s.expectRefusal("UPDATE t SET s = "+literalOf("%d", 9000, 1)+" WHERE k = 1", "memory limit")
+
+	// Each of these takes most of the budget for parsing, and the turn for large rows.
+	var group sync.WaitGroup
+	for k := range 4 {
+		group.Go(func() {
+			s.mustRun(fmt.Sprintf("UPDATE t SET s = %s WHERE k = %d", literalOf("%d", 8000-k, 1), k))
+			s.expect(fmt.Sprint("SELECT collection_count(s) FROM t WHERE k = ", k), fmt.Sprint(8000-k))
+		})
+	}
+	group.Wait()
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"slices"
 	"sync/atomic"
 
@@ -17,8 +18,8 @@ type handle struct {
 	plan   atomic.Pointer[plan]
 }
 
-func (x *Executor) prepare(text, keyspace string) (*session.Prepared, error) {
-	parsed, err := cql.Parse(text)
+func (x *Executor) prepare(ctx context.Context, text, keyspace string) (*session.Prepared, error) {
+	parsed, err := x.parser.parse(ctx, text)
 	if err != nil {
 		return nil, err
 	}

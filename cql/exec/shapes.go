@@ -1,16 +1,16 @@
 package exec
 
 import (
+	"context"
 	"encoding/binary"
 	"sync"
 
-	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/schema"
 )
 
 // planText returns the plan of a statement that was not prepared. Statements
 // that differ only in their constants share one, and skip the parser.
-func (e *execution) planText(text, keyspace string) (*plan, error) {
+func (e *execution) planText(ctx context.Context, text, keyspace string) (*plan, error) {
 	catalog, shaped := e.registry.Catalog(), e.shape.Extract(text)
 	if shaped {
 		e.shape.Key = binary.BigEndian.AppendUint32(append(e.shape.Key, keyspace...), uint32(len(keyspace)))
@@ -18,7 +18,7 @@ func (e *execution) planText(text, keyspace string) (*plan, error) {
 			return p, nil
 		}
 	}
-	parsed, err := cql.Parse(text)
+	parsed, err := e.parser.parse(ctx, text)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ const (
 
 // Runner runs plans. The zero Runner is ready for use.
 type Runner struct {
+	// LargeRows, if set, is shared with the store's other Runners.
+	LargeRows LargeRows
+
 	run
 
 	selection where.Selection
@@ -49,6 +52,7 @@ type Runner struct {
 
 // run is the part of a Runner that starts afresh with each page.
 type run struct {
+	ctx  context.Context
 	plan *Plan
 	env  *expr.Env
 	req  *session.Request
@@ -66,12 +70,15 @@ type run struct {
 
 	// oneByOne stops the scan after each row returned.
 	oneByOne bool
+
+	hasTurn bool // of LargeRows
 }
 
 // Run reads one page of a plan's rows into res.
 func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, req *session.Request, res *session.Result) error {
-	r.run = run{plan: p, env: env, req: req, res: res, rowsLeft: math.MaxInt, bytesLeft: MaxPageBytes, visit: (*Runner).offer}
-	r.cursor.Limit = store.MaxWriteSize()
+	r.run = run{ctx: ctx, plan: p, env: env, req: req, res: res, rowsLeft: math.MaxInt, bytesLeft: MaxPageBytes, visit: (*Runner).offer}
+	r.cursor.Limit, r.cursor.Gate = store.MaxWriteSize(), r
+	defer r.endTurn()
 	if err := r.bind(req); err != nil {
 		return err
 	}

@@ -53,7 +53,9 @@ type Cursor struct {
 	Row Row
 
 	// Limit, if set, bounds the memory that the elements of one row may take.
+	// Past a sixteenth of that, each must also get through Gate, if there is one.
 	Limit int64
+	Gate  Gate
 
 	*Projection
 	wanted []elementRange
@@ -64,7 +66,7 @@ type Cursor struct {
 	pending      bool // the source is on an entry that is not yet consumed
 	exhausted    bool
 	bound        cell.Key
-	err          error // a row was past Limit
+	err          error // a row was not admitted
 }
 
 // Open points c at a source. It borrows the source until the next Open.
@@ -163,6 +165,20 @@ func (c *Cursor) borrow(key cell.Key, entry *cell.Row) {
 	c.Row.settle()
 }
 
+// Gate decides when a [Cursor] may hold a large row.
+type Gate interface{ Admit() error }
+
+func (c *Cursor) admit(size int64) error {
+	switch {
+	case c.Limit == 0 || size <= c.Limit/16:
+	case size > c.Limit:
+		return TooLarge(c.Limit)
+	case c.Gate != nil:
+		return c.Gate.Admit()
+	}
+	return nil
+}
+
 // TooLarge refuses to hold more of one row than a limit.
 func TooLarge(limit int64) error {
 	return cqlerr.Invalid.Errorf("A row needs more than %d bytes, an eighth of the memory limit: "+
@@ -191,9 +207,7 @@ func (c *Cursor) assemble(p *part) {
 			p.keepCells(entry.Cells)
 		case c.wants(entry.Cells[0].Column, key[len(p.key):]):
 			p.keepElement(Element{Cell: entry.Cells[0], Path: entry.Path(key), spelling: entry.Spelling})
-			if c.Limit > 0 && p.size() > c.Limit {
-				c.err = TooLarge(c.Limit)
-			}
+			c.err = c.admit(p.size())
 		default:
 			if unwanted++; unwanted%seekAfter == 0 {
 				c.skipUnwanted(p.key, entry.Cells[0].Column, key[len(p.key):])
