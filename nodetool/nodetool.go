@@ -48,7 +48,8 @@ func NewCommand(connect Connect) *cobra.Command {
 	}
 	group("Tables:", tableStatsCommand, tombstonesCommand, explainCommand, expiryCommand, sstablesCommand, dumpCommand, histogramsCommand)
 	group("Maintenance:", flushCommand, compactCommand, garbageCollectCommand, stopCommand, drainCommand)
-	group("Recovery:", verifyCommand, scrubCommand, resetClockCommand)
+	group("Recovery:", snapshotCommand, listSnapshotsCommand, clearSnapshotCommand, restoreCommand,
+		verifyCommand, scrubCommand, resetClockCommand)
 	group("Background work:", compactionStatsCommand, historyCommand,
 		autoCompactionCommand, switchCommand("enable", "on"), switchCommand("disable", "off"),
 		getThroughputCommand, setThroughputCommand, getWindowCommand, setWindowCommand)

@@ -188,3 +188,20 @@ func TestResetClock(t *testing.T) {
 func TestResetClockRefusesATestClock(t *testing.T) {
 	openOnDisk(t, engine.Options{TestClock: true}).wantOutput("resetclock", "error: ", "test clock")
 }
+
+func TestScrubOpensAStoreWhoseExpiryLogIsDamaged(t *testing.T) {
+	s := openOnDisk(t, engine.Options{TestClock: true})
+	s.cql("CREATE TABLE app.t (k int PRIMARY KEY) WITH expiry_log = '1d'", "INSERT INTO app.t (k) VALUES (1) USING TTL 1",
+		"ADVANCE CLOCK 1s", "CALL drain()")
+	s.must(s.Close())
+	for _, path := range s.files("*.sst") {
+		s.must(os.Remove(path))
+	}
+	if _, err := exec.Open(s.options); err == nil {
+		t.Fatal("the store opened")
+	}
+	s.options.Salvage = true
+	s.open()
+	s.wantOutput("scrub", "Scrubbed system_mayfly.expiry_log.state", "sequence numbers may be used again")
+	s.wantOutput("verify", "app.t: ok")
+}

@@ -36,4 +36,5 @@ var procedures = []*Procedure{
 	&ListSSTables.Procedure, &Dump.Procedure, &Histograms.Procedure, &Tombstones.Procedure, &Explain.Procedure, &Expiry.Procedure,
 	&ExpiryLog.Procedure, &Export.Procedure, &Import.Procedure,
 	&Verify.Procedure, &Scrub.Procedure, &ResetClock.Procedure,
+	&Snapshot.Procedure, &ListSnapshots.Procedure, &ClearSnapshot.Procedure, &Restore.Procedure,
 }

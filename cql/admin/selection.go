@@ -41,9 +41,18 @@ type target struct {
 // forSelected checks every name in the selection, and only then makes a row of
 // each table.
 func forSelected[R any](env Env, selection Selection, row func(target) (R, error)) ([]R, error) {
+	wanted, err := selection.matcher(env.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	return forTables(env, wanted, row)
+}
+
+// matcher returns the test of whether a table of catalog is chosen.
+func (s Selection) matcher(catalog *schema.Catalog) (func(*schema.Table) bool, error) {
 	chosen := make(map[*schema.Table]bool)
-	for _, name := range selection.Tables {
-		tables, err := resolve(env.Catalog, name)
+	for _, name := range s.Tables {
+		tables, err := resolve(catalog, name)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +60,7 @@ func forSelected[R any](env Env, selection Selection, row func(target) (R, error
 			chosen[table] = true
 		}
 	}
-	return forTables(env, func(t *schema.Table) bool { return len(selection.Tables) == 0 || chosen[t] != selection.Invert }, row)
+	return func(t *schema.Table) bool { return len(s.Tables) == 0 || chosen[t] != s.Invert }, nil
 }
 
 // only returns the table of a selection that must name just one.

@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"context"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -36,9 +35,4 @@ func (r *Registry) withLogTables(catalog *schema.Catalog) *schema.Catalog {
 		return catalog.With(admin.WithTable(expirylog.Table).WithTable(r.log.StatusTable()))
 	}
 	return catalog
-}
-
-// CatchUpLog logs all that has expired in a table, before it is truncated.
-func (r *Registry) CatchUpLog(ctx context.Context, table *schema.Table) error {
-	return r.log.CatchUp(ctx, table)
 }

@@ -91,6 +91,9 @@ func (r *Registry) Execute(ctx context.Context, stmt cql.Statement, keyspace, ro
 			Timestamp:   int64(r.store.Now()) * int64(time.Millisecond/time.Microsecond),
 			NewTableIDs: func() (uuid.UUID, uint32) { return uuid.New(), uint32(r.store.NewTableID()) },
 		})
+		if err == nil && outcome.Change != nil && outcome.Change.Change == dropped {
+			err = r.keepDropped(ctx, next)
+		}
 		return next, err
 	})
 	return outcome, err

@@ -14,7 +14,6 @@ import (
 	"github.com/mayfly-db/mayfly/cql/query"
 	"github.com/mayfly-db/mayfly/cql/rules"
 	"github.com/mayfly-db/mayfly/cql/schema"
-	"github.com/mayfly-db/mayfly/internal/engine"
 )
 
 func (p *plan) use(e *execution, s *cql.Use) error {
@@ -33,14 +32,7 @@ func (p *plan) truncate(ctx context.Context, e *execution, s *cql.Truncate) erro
 	if err := p.catalog.FindKeyspace(table.Keyspace).CheckModifiable(); err != nil {
 		return err
 	}
-	stored := e.store.Table(engine.TableID(table.StorageID))
-	if stored == nil {
-		return engine.ErrDropped
-	}
-	if err := e.registry.CatchUpLog(ctx, table); err != nil {
-		return err
-	}
-	return stored.Truncate(ctx)
+	return e.registry.Truncate(ctx, table)
 }
 
 func (p *plan) changeSchema(ctx context.Context, e *execution, s cql.Statement) error {
