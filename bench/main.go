@@ -43,6 +43,7 @@ var scenarios = []scenario{
 	{"memory", "peak memory, with ten times the budget in data", 1, repeated(memoryUnderLoad)},
 	{"features", "each feature at a usual size and at ten times that", 1, repeated(featureCosts)},
 	{"transfer", "dump, load and migrate, of 100,000 and of 10,000,000 rows", 1, repeated(transfers)},
+	{"csv", "COPY FROM and TO of 300,000 rows, beside cqlsh on Cassandra", 1, repeated(csvCopies)},
 	{"expiry", "1,400,000 of 2,000,000 rows expire, beside Redis and MongoDB", 1, repeated(massExpiry(2_000_000))},
 	{"expiry-large", "the same among 20,000,000", 1, repeated(massExpiry(20_000_000))},
 }
