@@ -44,18 +44,26 @@ type part struct {
 	spelling []byte
 
 	ownCells []cell.Cell
-	arena    []byte
+	arena    []byte // the latest chunk of the copies
+	kept     int    // bytes, in all chunks
 }
+
+// maxChunk is the size at which the chunks of a part stop doubling.
+const maxChunk = 256 << 10
 
 func (p *part) reset() {
 	p.key, p.cells, p.spelling = nil, nil, nil
-	p.elements, p.arena = p.elements[:0], p.arena[:0]
+	p.elements, p.arena, p.kept = p.elements[:0], p.arena[:0], 0
 }
 
 // keep copies b, and keeps null apart from empty.
 func (p *part) keep(b []byte) []byte {
 	if len(b) == 0 {
 		return bytes.Clone(b)
+	}
+	// Earlier copies point into a full chunk, so to grow it would hold both.
+	if p.kept += len(b); len(b) > cap(p.arena)-len(p.arena) {
+		p.arena = make([]byte, 0, max(len(b), min(2*cap(p.arena), maxChunk)))
 	}
 	start := len(p.arena)
 	p.arena = append(p.arena, b...)
@@ -77,7 +85,7 @@ func (p *part) keepElement(e Element) {
 
 // size returns the memory that p's copies take.
 func (p *part) size() int64 {
-	return int64(len(p.arena) + len(p.elements)*int(unsafe.Sizeof(Element{})))
+	return int64(p.kept + len(p.elements)*int(unsafe.Sizeof(Element{})))
 }
 
 func (p *part) copyFrom(other *part) {
