@@ -20,12 +20,13 @@ const (
 	// for its last row, so about half as much of the table is dead at any time.
 	windowsPerLife = 10
 
-	// maxMortalRuns bounds what a read consults. Below it, merging runs that
-	// will die anyway is wasted work.
-	maxMortalRuns = 40
+	// Up to fewRuns, merging runs that will die anyway is wasted work. Past it,
+	// merges that pay well are run, and past maxRuns whichever pay best.
+	fewRuns = 40
+	maxRuns = 80
 
-	// A flush is divided into at most this many runs, and none under a tiny part
-	// of a full flush.
+	// A flush is divided into about this many runs at most, and none under a tiny
+	// part of a full flush.
 	maxCuts      = 20
 	tinyPerFlush = 128
 
@@ -47,10 +48,12 @@ func (e *expiry) Pick(table *Table) *Task {
 	return firstTask(table, (*Table).Expired, e.mergeTiers, e.mergeWindow, reclaim, unblock)
 }
 
-// Cuts ends a run where its window does, if it is large enough by then.
+// Cuts ends a run where its window does, if it is large enough by then; and a
+// smaller one too where the next rows live twice as long.
 func (e *expiry) Cuts(t *Table, deaths cell.Timeline, totalBytes int64) (cuts []cell.Instant) {
 	_, dead := deaths.Through(t.Now)
-	least := max((totalBytes-dead)/maxCuts, t.FlushSize/tinyPerFlush)
+	tiny := t.FlushSize / tinyPerFlush
+	large := max((totalBytes-dead)/maxCuts, tiny)
 	var opened cell.Instant
 	var size int64
 	for i, step := range deaths {
@@ -58,8 +61,12 @@ func (e *expiry) Cuts(t *Table, deaths cell.Timeline, totalBytes int64) (cuts []
 			opened = step.First
 		}
 		size += step.Bytes
-		if windowEnd := opened + (opened-t.Now)/windowsPerLife; size >= least &&
-			(i+1 == len(deaths) || deaths[i+1].Last > max(windowEnd, t.Now)) {
+		next := cell.Never
+		if i+1 < len(deaths) {
+			next = deaths[i+1].Last
+		}
+		windowEnded := next > max(opened+(opened-t.Now)/windowsPerLife, t.Now)
+		if windowEnded && (size >= large || size >= tiny && (next-t.Now)/2 > step.Last-t.Now) {
 			cuts, size = append(cuts, max(step.Last, t.Now)), 0
 		}
 	}
@@ -73,6 +80,8 @@ type mortalRun struct {
 	born, start, end cell.Instant
 	dead             bool
 }
+
+func (r mortalRun) lifespan() float64 { return float64(max(r.end-r.born, 1)) }
 
 func classify(t *Table) (tiered []*Run, mortal []mortalRun) {
 	for _, run := range Runs(t.Files) {
@@ -100,10 +109,10 @@ func (e *expiry) mergeTiers(t *Table) *Task {
 }
 
 // mergeWindow returns, when there are too many runs, the most worthwhile merge
-// within one window. If every run has a window to itself, the windows widen.
+// within one window. If there must be one and none fits, the windows widen.
 func (e *expiry) mergeWindow(t *Table) *Task {
 	_, runs := classify(t)
-	if len(runs) <= maxMortalRuns {
+	if len(runs) <= fewRuns {
 		return nil
 	}
 	slices.SortStableFunc(runs, func(a, b mortalRun) int { return cmp.Compare(a.Size, b.Size) })
@@ -118,6 +127,9 @@ func (e *expiry) mergeWindow(t *Table) *Task {
 		if best != nil {
 			return MergeRuns(best, "same expiry window")
 		}
+		if len(runs) <= maxRuns {
+			return nil
+		}
 	}
 }
 
@@ -128,17 +140,20 @@ func (e *expiry) mergeWindow(t *Table) *Task {
 // per byte. The runs count twice over: otherwise merging two fresh runs is always
 // the cheapest way back under the limit, and each byte is rewritten many times.
 func (e *expiry) bestMergeFrom(first mortalRun, runs []mortalRun, width float64, now cell.Instant) (best []*Run, bestWorth float64) {
-	lifespan := float64(max(first.end-first.born, 1))
+	lifespan := first.lifespan()
 	remaining := max(float64(first.end-now)/lifespan, 1.0/windowsPerLife)
 	var window []*Run
 	var size int64
 	for _, run := range runs {
-		if run.dead != first.dead || run.start < first.start || float64(run.end-first.start) > width*lifespan || len(window) == e.maxRuns {
+		// A window that suits long-lived rows is too wide for brief ones.
+		tooBrief := run.lifespan()*width*windowsPerLife < lifespan/2
+		if tooBrief || run.dead != first.dead || run.start < first.start || float64(run.end-first.start) > width*lifespan || len(window) == e.maxRuns {
 			continue
 		}
 		saved := float64(len(window))
 		window, size = append(window, run.Run), size+run.Size
-		if worth := saved * saved * remaining / float64(size); worth > bestWorth {
+		paysWell := len(window) >= e.minRuns && 2*run.Size <= size
+		if worth := saved * saved * remaining / float64(size); worth > bestWorth && (paysWell || len(runs) > maxRuns) {
 			best, bestWorth = window, worth
 		}
 	}

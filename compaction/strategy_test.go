@@ -52,8 +52,8 @@ func expiring(percent int64, in time.Duration) trait {
 	}
 }
 
-func blockedBy(number uint64) trait {
-	return func(f *compaction.File) { f.Blockers = []uint64{number} }
+func blockedByFirst() trait {
+	return func(f *compaction.File) { f.Blockers = []uint64{1} }
 }
 
 func hidden(share float64) trait { return func(f *compaction.File) { f.Hidden = share } }
@@ -85,8 +85,8 @@ func TestPicks(t *testing.T) {
 		{"SizeTiered", files{file(1), file(1, written(day), expiring(100, 0))}, "[2]"},
 		{"SizeTiered", files{file(1, written(day), expiring(30, 0)), file(1, written(day), expiring(50, 0))}, "[2]"},
 		{"SizeTiered", files{file(1, written(time.Hour), expiring(50, 0)), file(1, written(day), expiring(10, 0))}, "[]"},
-		{"SizeTiered", files{file(1), file(1, written(day), expiring(50, 0), blockedBy(1))}, "[]"},
-		{"SizeTiered unchecked_tombstone_compaction=true", files{file(1), file(1, written(day), expiring(50, 0), blockedBy(1))}, "[2]"},
+		{"SizeTiered", files{file(1), file(1, written(day), expiring(50, 0), blockedByFirst())}, "[]"},
+		{"SizeTiered unchecked_tombstone_compaction=true", files{file(1), file(1, written(day), expiring(50, 0), blockedByFirst())}, "[2]"},
 
 		{"Leveled", files{file(1), file(1), file(1), file(100, level(1, 0, 9))}, "[]"},
 		{"Leveled", files{file(200, level(0, 5, 15)), file(100, level(1, 0, 9)), file(100, level(1, 20, 29))}, "[1 2]"},
@@ -110,9 +110,9 @@ func TestPicks(t *testing.T) {
 		{"Expiry", files{file(20, written(time.Hour), expiring(10, 0)), file(20, written(time.Hour), expiring(30, 0))}, "[2]"},
 		{"Expiry", files{file(20, hidden(0.2)), file(20, hidden(0.5))}, "[2]"},
 		{"Expiry", files{file(20, written(day), expiring(100, time.Hour), hidden(0.5))}, "[]"},
-		{"Expiry", files{file(20), file(1, blockedBy(1))}, "[1 2]"},
-		{"Expiry", files{file(2000), file(1, blockedBy(1))}, "[]"},
-		{"Expiry", files{file(2000), file(1, written(day), blockedBy(1))}, "[1 2]"},
+		{"Expiry", files{file(20), file(1, blockedByFirst())}, "[1 2]"},
+		{"Expiry", files{file(2000), file(1, blockedByFirst())}, "[]"},
+		{"Expiry", files{file(2000), file(1, written(day), blockedByFirst())}, "[1 2]"},
 	} {
 		table := &compaction.Table{Policy: new(cell.Policy), Now: now, FlushSize: 32 * megabyte}
 		for i, f := range test.files {

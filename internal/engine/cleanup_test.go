@@ -105,7 +105,7 @@ func TestRandomTTLsKeepFewFiles(t *testing.T) {
 	for n := range 20000 {
 		table.put(scattered(random.IntN(10000)), session(n), time.Second<<random.IntN(24)+time.Duration(random.IntN(1000))*time.Second)
 		if n%500 == 0 {
-			if table.advance(time.Minute); table.table().Usage().Files > 56 {
+			if table.advance(time.Minute); table.table().Usage().Files > 96 {
 				t.Fatalf("%d files after %d writes", table.table().Usage().Files, n)
 			}
 		}
