@@ -17,6 +17,9 @@ func Cast(arg Arg, to *types.Type) (*Function, error) {
 			candidates = append(candidates, f)
 		}
 	}
+	if candidates == nil {
+		return nil, cqlerr.Invalid.Errorf("%s cannot be cast to %s", arg.Text, to)
+	}
 	name := "system.cast_as_" + to.String()
 	switch fitting := bestFits(candidates, []Arg{arg}, nil); len(fitting) {
 	case 0:

@@ -2,6 +2,8 @@ package differential
 
 import (
 	"fmt"
+	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,6 +37,11 @@ const (
 	dayBefore1970 = "Cassandra rounds an instant before 1970 up to a date"
 	needlessIndex = "Cassandra refuses a read because of an index that it does not need"
 	twoMistakes   = "each store names another of a statement's mistakes"
+	indexBug      = "Cassandra's answer changes once its indexes are dropped"
+	wrappedNumber = "Cassandra wraps a date or a varint that it converts"
+	repeatedIn    = "Cassandra mistakes a bound after an IN that repeats a value"
+	entryAsKey    = "Cassandra compares a map's value as if it were a key"
+	untestedRead  = "Cassandra's conditional write takes a row that it does not test as empty"
 )
 
 // reasonsByForm has the reasons that cover every read with a certain form.
@@ -76,10 +83,54 @@ var (
 	emptyIn = regexp.MustCompile(`(?s) IN \(\)| IN \?.*@bind.* \[\]`)
 )
 
-var indexRefusal = regexp.MustCompile(`^InvalidRequest: (ORDER BY with 2ndary|Select on indexed columns|Multi-column slice)`)
+var indexRefusal = regexp.MustCompile(`^InvalidRequest: (ORDER BY with 2ndary|Select on indexed columns|Multi-column slice|Multicolumn IN)`)
 
-func (o outcome) hasIndex() bool {
-	return slices.ContainsFunc(o.causes(generate.Defines), func(step generate.Step) bool { return strings.HasPrefix(step.Text, "CREATE INDEX") })
+// indexes returns the statements that tried to create an index on the step's tables.
+func (o outcome) indexes() []generate.Step {
+	return slices.DeleteFunc(o.causes(generate.Defines), func(step generate.Step) bool { return !strings.HasPrefix(step.Text, "CREATE INDEX") })
+}
+
+func (o outcome) has(form string) bool { return slices.Contains(o.step().Forms, form) }
+
+// mixesBounds reports whether the step has a tuple's slice with a bound at
+// each end, after an IN that repeats a value.
+func (o outcome) mixesBounds() bool {
+	return o.has(generate.RepeatedIn) && o.has(generate.TupleSlice) &&
+		strings.Contains(o.step().Text, " <") && strings.Contains(o.step().Text, " >")
+}
+
+// silentFault returns the reason, if any, why Cassandra may give a write the
+// right answer and yet store something else.
+func (o outcome) silentFault() string {
+	switch {
+	case o.step().Effect != generate.Writes:
+		return ""
+	case o.has(generate.UntestedRead):
+		return untestedRead
+	case o.mixesBounds():
+		return repeatedIn
+	}
+	return ""
+}
+
+var longInteger = regexp.MustCompile(`-?\b\d{19,}\b`)
+
+// wrap keeps the low 64 bits of each long integer.
+func wrap(answer []string) string {
+	return longInteger.ReplaceAllStringFunc(strings.Join(answer, "\n"), func(digits string) string {
+		n, _ := new(big.Int).SetString(digits, 10)
+		return fmt.Sprint(int64(n.And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()))
+	})
+}
+
+// wrapsAround reports whether the answers differ by a number too large for
+// Cassandra's conversion: Mayfly keeps a varint whole, and refuses a date.
+func (o outcome) wrapsAround() bool {
+	if conformance.IsRefusal(o.subject) {
+		return strings.HasPrefix(o.subject[0], "InvalidRequest: Input date") && toDate.MatchString(o.step().Text) &&
+			!conformance.IsRefusal(o.reference)
+	}
+	return strings.Contains(o.step().Text, "AS varint)") && wrap(o.subject) == wrap(o.reference)
 }
 
 var toDate = regexp.MustCompile(`AS date|to_?date`)
@@ -113,9 +164,9 @@ func (o outcome) matchedNothing() bool {
 	case conformance.IsRefusal(o.reference):
 		return false
 	case o.step().Effect == generate.Reads:
-		return len(o.reference) == 1 || len(o.reference) == 2 && slices.Contains(o.step().Forms, generate.Aggregate)
+		return len(o.reference) == 1 || len(o.reference) == 2 && o.has(generate.Aggregate)
 	}
-	return o.notApplied() || emptyIn.MatchString(o.step().Text)
+	return isNotApplied(o.reference) || emptyIn.MatchString(o.step().Text)
 }
 
 // reasonFor returns the reason why o's answers differ, if it is a listed one.
@@ -134,8 +185,16 @@ func reasonFor(o *outcome) string {
 		return spelling
 	case !refused && toDate.MatchString(o.step().Text) && sameDay(o.subject) == sameDay(o.reference):
 		return dayBefore1970
-	case !refused && indexRefusal.MatchString(strings.Join(o.reference, "")) && o.hasIndex():
+	case !refused && indexRefusal.MatchString(strings.Join(o.reference, "")) && len(o.indexes()) > 0:
 		return needlessIndex
+	case o.wrapsAround():
+		return wrappedNumber
+	case !refused && !conformance.IsRefusal(o.reference) && o.step().Effect == generate.Reads && o.mixesBounds():
+		return repeatedIn
+	case !refused && !conformance.IsRefusal(o.reference) && o.has(generate.EntryCondition) && isNotApplied(o.reference) != isNotApplied(o.subject):
+		return entryAsKey
+	case o.has(generate.UntestedRead) && strings.HasSuffix(strings.Join(o.reference, ""), "a list which is null"):
+		return untestedRead
 	}
 	for _, form := range o.step().Forms {
 		if reason := reasonsByForm[form]; reason != "" && !o.diverged() {

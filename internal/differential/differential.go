@@ -86,13 +86,13 @@ func (o outcome) diverged() bool {
 		// A write that fails in the replica may have been applied in part.
 		return strings.Contains(o.reference[0], "Operation failed") && !strings.HasPrefix(o.step().Text, "DELETE")
 	}
-	unchanged := conformance.IsRefusal(o.subject) && (conformance.IsRefusal(o.reference) || o.notApplied())
+	unchanged := conformance.IsRefusal(o.subject) && (conformance.IsRefusal(o.reference) || isNotApplied(o.reference))
 	return !o.agreed && o.step().Effect != generate.Reads && !unchanged
 }
 
-// notApplied reports whether the reference found a write's condition false.
-func (o outcome) notApplied() bool {
-	return len(o.reference) > 1 && strings.HasPrefix(o.reference[1], "false")
+// isNotApplied reports whether a write's answer says that its condition was false.
+func isNotApplied(answer []string) bool {
+	return len(answer) > 1 && strings.HasPrefix(answer[1], "false")
 }
 
 // compare runs steps on both stores, in a keyspace that it then drops. It

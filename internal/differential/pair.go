@@ -34,10 +34,38 @@ func (p pair) end(ctx context.Context, err *error) {
 	}
 }
 
-var pageOption = regexp.MustCompile(`\n@page \d+`)
-
 // run sends o's step to both stores, and fills in the rest of o.
-func (p pair) run(ctx context.Context, o *outcome) (err error) {
+func (p pair) run(ctx context.Context, o *outcome) error {
+	fault := o.silentFault()
+	if fault == "" {
+		return p.send(ctx, o)
+	}
+	// The fault is blamed only for contents that were the same just before.
+	sameBefore, err := p.holdTheSame(ctx, o.step().Tables)
+	if err != nil {
+		return err
+	}
+	if err := p.send(ctx, o); err != nil || !sameBefore || !o.agreed || conformance.IsRefusal(o.reference) {
+		return err
+	}
+	if o.agreed, err = p.holdTheSame(ctx, o.step().Tables); !o.agreed {
+		o.deliberate = fault
+	}
+	return err
+}
+
+func (p pair) holdTheSame(ctx context.Context, tables []string) (bool, error) {
+	for _, table := range tables {
+		reference, referenceErr := p.ask(ctx, "SELECT * FROM "+table)
+		subject, subjectErr := p.subject.Answer(ctx, "SELECT * FROM "+table)
+		if err := errors.Join(referenceErr, subjectErr); err != nil || respell(reference) != respell(subject) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (p pair) send(ctx context.Context, o *outcome) (err error) {
 	step := o.step()
 	if o.reference, err = p.ask(ctx, step.Text); err != nil {
 		return err
@@ -53,14 +81,49 @@ func (p pair) run(ctx context.Context, o *outcome) (err error) {
 	if o.agreed = agree(o.reference, o.subject); o.agreed {
 		return nil
 	}
-	if o.deliberate = reasonFor(o); o.deliberate == "" && pageOption.MatchString(step.Text) {
-		unpaged, err := p.ask(ctx, pageOption.ReplaceAllString(step.Text, ""))
-		if err == nil && !conformance.IsRefusal(o.reference) && agree(unpaged, o.subject) {
-			o.deliberate = pagingBug
-		}
-		return err
+	if o.deliberate = reasonFor(o); o.deliberate == "" && step.Effect == generate.Reads && !conformance.IsRefusal(o.reference) {
+		o.deliberate, err = p.crossExamine(ctx, o)
 	}
-	return nil
+	return err
+}
+
+var pageOption = regexp.MustCompile(`\n@page \d+`)
+
+// crossExamine asks the reference for the same rows in other ways. If one
+// brings it to the subject's answer, it returns that as the reason.
+func (p pair) crossExamine(ctx context.Context, o *outcome) (reason string, err error) {
+	text := pageOption.ReplaceAllString(o.step().Text, "")
+	if text != o.step().Text {
+		if unpaged, err := p.ask(ctx, text); err != nil || agree(unpaged, o.subject) {
+			return pagingBug, err
+		}
+	}
+	if indexes := o.indexes(); len(indexes) > 0 {
+		if filtered, err := p.askWithout(ctx, indexes, text); err != nil || agree(filtered, o.subject) {
+			return indexBug, err
+		}
+	}
+	return "", nil
+}
+
+// askWithout has the reference answer a read by filtering, with those of the
+// indexes that exist dropped meanwhile.
+func (p pair) askWithout(ctx context.Context, indexes []generate.Step, read string) (answer []string, err error) {
+	for _, index := range indexes {
+		dropped, dropErr := p.ask(ctx, "DROP INDEX "+strings.Fields(index.Text)[2])
+		if dropErr != nil {
+			return nil, dropErr
+		}
+		if !conformance.IsRefusal(dropped) {
+			defer func() {
+				_, createErr := p.ask(ctx, index.Text)
+				err = errors.Join(err, createErr)
+			}()
+		}
+	}
+	statement, _, _ := strings.Cut(read, "\n")
+	const filtering = " ALLOW FILTERING"
+	return p.ask(ctx, strings.TrimSuffix(statement, filtering)+filtering+read[len(statement):])
 }
 
 // passing matches the refusals of a Cassandra that still builds an index, or has

@@ -57,6 +57,10 @@ const (
 	DecimalAverage   = "avg of decimals"
 	DecimalOfBigInt  = "arithmetic on a bigint and a decimal"
 	ListOfNullable   = "selector: list of a column that may be null"
+	RepeatedIn       = "IN that repeats a clustering value"
+	TupleSlice       = "WHERE (…) slice"
+	EntryCondition   = "IF on a map's value, which its keys' type would compare otherwise"
+	UntestedRead     = "conditional write that reads a row which it does not test"
 )
 
 // generator writes one history.
@@ -75,6 +79,7 @@ type generator struct {
 	table    *table
 	binds    bool // its terms may be bind markers
 	careless bool // it may still make its one mistake
+	readsRow bool // the write that it is at depends on a regular row's cells
 	options  []string
 }
 

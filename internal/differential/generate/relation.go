@@ -13,10 +13,24 @@ func (g *generator) equality(c *column, in bool) string {
 		return g.form("WHERE =", "%s = %s", g.name(c), g.termFor(c))
 	}
 	n := oneOf(g, 0, 1, 2, 2, 2, 3, 3, 3)
+	next := g.alternatives(c, func() value { return g.valueOf(c) })
 	if g.binds && g.chance(30) {
-		return g.form("WHERE IN ?", "%s IN %s", c, marker(enclose("()", "[]", repeat(n, func() value { return g.valueOf(c) })).json))
+		return g.form("WHERE IN ?", "%s IN %s", c, marker(enclose("()", "[]", repeat(n, next)).json))
 	}
-	return g.form("WHERE IN", "%s IN (%s)", c, commas(repeat(n, func() string { return g.termFor(c) })))
+	return g.form("WHERE IN", "%s IN (%s)", c, commas(repeat(n, func() string { return g.spell(c.typ, next()) })))
+}
+
+// alternatives wraps the source of the values of an IN that starts at c, to note a repeat.
+func (g *generator) alternatives(c *column, next func() value) func() value {
+	seen := map[string]bool{}
+	return func() value {
+		v := next()
+		if seen[v.identity()] && slices.Contains(g.table.clustering, c) {
+			g.use(RepeatedIn)
+		}
+		seen[v.identity()] = true
+		return v
+	}
 }
 
 // slice writes one bound or two, each by way of its operator.
@@ -28,13 +42,18 @@ func (g *generator) slice(bound func(operator string) string) []string {
 	return each(operators, bound)
 }
 
-func (g *generator) tuple(columns []*column) string {
-	values := each(columns, g.valueOf)
-	if g.binds {
-		return marker(enclose("()", "[]", values).json)
-	}
-	return enclose("()", "[]", values).cql
+func (g *generator) tupleOf(columns []*column) value {
+	return enclose("()", "[]", each(columns, g.valueOf))
 }
+
+func (g *generator) spellTuple(v value) string {
+	if g.binds {
+		return marker(v.json)
+	}
+	return v.cql
+}
+
+func (g *generator) tuple(columns []*column) string { return g.spellTuple(g.tupleOf(columns)) }
 
 // clusteringRelations restricts a prefix of the clustering columns.
 func (g *generator) clusteringRelations() (relations []string) {
@@ -50,7 +69,7 @@ func (g *generator) clusteringRelations() (relations []string) {
 		case n < 47:
 			relations, rest = append(relations, g.form("WHERE (…) =", "(%s) = %s", names(run), g.tuple(run))), rest[len(run):]
 		case n < 54:
-			tuples := repeat(g.between(1, 3), func() string { return g.tuple(run) })
+			tuples := each(repeat(g.between(1, 3), g.alternatives(run[0], func() value { return g.tupleOf(run) })), g.spellTuple)
 			relations, rest = append(relations, g.form("WHERE (…) IN", "(%s) IN (%s)", names(run), commas(tuples))), rest[len(run):]
 		case n < 72:
 			return append(relations, g.slice(func(operator string) string {
@@ -59,7 +78,7 @@ func (g *generator) clusteringRelations() (relations []string) {
 		case n < 88:
 			return append(relations, g.slice(func(operator string) string {
 				run := rest[:g.between(1, len(rest))]
-				return g.form("WHERE (…) slice", "(%s) %s %s", names(run), operator, g.tuple(run))
+				return g.form(TupleSlice, "(%s) %s %s", names(run), operator, g.tuple(run))
 			})...)
 		default:
 			return relations

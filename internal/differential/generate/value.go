@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,11 @@ import (
 type value struct{ cql, json string }
 
 var null = value{"null", "null"}
+
+var nullField = regexp.MustCompile(`, f\d+: null`)
+
+// identity is the same for two spellings of one value: a field left out is null.
+func (v value) identity() string { return nullField.ReplaceAllString(v.cql, "") }
 
 // constants holds a few constants of each type: the usual ones, then the edges.
 var constants = map[*types.Type][]string{
@@ -78,7 +84,7 @@ func (g *generator) value(t *types.Type) value {
 	case types.KindTuple:
 		return enclose("()", "[]", each(t.Elems, g.field))
 	case types.KindMap:
-		return enclose("{}", "{}", each(g.distinct(size, t.Elems[0]), func(key value) value { return entry(key, g.value(t.Elems[1])) }))
+		return enclose("{}", "{}", g.entries(size, t))
 	case types.KindUDT:
 		var fields []value
 		for i, name := range t.FieldNames {
@@ -100,6 +106,18 @@ func (g *generator) distinct(n int, t *types.Type) (values []value) {
 		}
 	}
 	return values
+}
+
+// entries returns up to n entries of a map. No key comes twice, as Cassandra
+// would keep either of its values, by chance.
+func (g *generator) entries(n int, t *types.Type) (entries []value) {
+	seen := map[string]bool{}
+	for _, key := range g.distinct(n, t.Elems[0]) {
+		if e := entry(key, g.value(t.Elems[1])); !seen[key.identity()] {
+			entries, seen[key.identity()] = append(entries, e), true
+		}
+	}
+	return entries
 }
 
 func (g *generator) field(t *types.Type) value {

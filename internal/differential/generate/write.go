@@ -30,6 +30,7 @@ func (g *generator) modification() string {
 }
 
 func (g *generator) single(w write) string {
+	g.readsRow = false
 	switch n := g.random.IntN(100); {
 	case g.table.counters && g.slips("INSERT of counters"):
 		return g.insert(w)
@@ -174,10 +175,12 @@ func (g *generator) assignment(w write, c *column) string {
 	t := c.typ
 	switch {
 	case g.slips("operation of another type"):
+		g.reads(c)
 		return fmt.Sprintf(oneOf(g, "%s = %[1]s + %s", "%s = %[1]s - %s", "%s = %s + %[1]s", "%s[0] = %s", "%s.f1 = %s"), c, g.value(t).cql)
 	case t == types.Counter:
 		return g.form("SET counter", oneOf(g, "%s = %[1]s + %s", "%s = %[1]s - %s", "%s += %s", "%s -= %s"), c, g.termFor(c))
 	case w.conditional && (isNumber(t) || t == types.Text) && g.chance(20):
+		g.reads(c)
 		return g.form("SET addition to a value", "%s += %s", c, g.value(t).cql)
 	case !t.IsMultiCell() || g.chance(25):
 		return g.form("SET column", "%s = %s", g.name(c), g.contentFor(c))
@@ -185,6 +188,7 @@ func (g *generator) assignment(w write, c *column) string {
 		i := g.random.IntN(len(t.Elems))
 		return g.form("SET field", "%s.%s = %s", c, t.FieldNames[i], g.part(t.Elems[i]))
 	case t.Kind != types.KindSet && g.chance(30):
+		g.readsIfList(c)
 		return g.form("SET element", "%s[%s] = %s", c, g.elementKey(t), g.part(t.Elems[len(t.Elems)-1]))
 	case t.Kind == types.KindList && g.chance(25):
 		return g.form("SET prepend", "%s = %s + %[1]s", c, g.contentFor(c))
@@ -193,7 +197,19 @@ func (g *generator) assignment(w write, c *column) string {
 	case t.Kind == types.KindMap:
 		t = types.SetOf(t.Elems[0])
 	}
+	g.readsIfList(c)
 	return g.form("SET remove", oneOf(g, "%s = %[1]s - %s", "%s -= %s"), c, g.part(t))
+}
+
+// reads notes that a write depends on what a column holds.
+func (g *generator) reads(c *column) {
+	g.readsRow = g.readsRow || slices.Contains(g.table.regular, c)
+}
+
+func (g *generator) readsIfList(c *column) {
+	if c.typ.Kind == types.KindList {
+		g.reads(c)
+	}
 }
 
 func (g *generator) part(t *types.Type) string {
@@ -237,6 +253,7 @@ func (g *generator) deleted(c *column) string {
 	case t.Kind == types.KindUDT:
 		return g.form("DELETE field", "%s.%s", c, oneOf(g, t.FieldNames...))
 	}
+	g.readsIfList(c)
 	return g.form("DELETE element", "%s[%s]", c, g.elementKey(c.typ))
 }
 
@@ -261,6 +278,9 @@ func (g *generator) conditions(w write, key []*column) string {
 	cells := g.table.cells()
 	switch {
 	case !w.conditional:
+		if g.readsRow && w.partition != nil {
+			g.use(UntestedRead)
+		}
 		return ""
 	case g.sometimes(25, "IF EXISTS"):
 		return " IF EXISTS"
@@ -269,7 +289,11 @@ func (g *generator) conditions(w write, key []*column) string {
 	case len(key) < len(g.table.key()):
 		cells = g.table.static
 	}
-	return clause("IF", each(someOf(g, 2, cells), g.condition))
+	tested := someOf(g, 2, cells)
+	if g.readsRow && !slices.ContainsFunc(tested, func(c *column) bool { return slices.Contains(g.table.regular, c) }) {
+		g.use(UntestedRead)
+	}
+	return clause("IF", each(tested, g.condition))
 }
 
 func (g *generator) condition(c *column) string {
@@ -282,13 +306,30 @@ func (g *generator) condition(c *column) string {
 	case t.Kind == types.KindList || t.Kind == types.KindMap:
 		subject, t = g.form("IF element", "%s[%s]", c, g.elementKey(t)), t.Elems[len(t.Elems)-1]
 	}
-	switch {
-	case g.chance(25):
+	if g.chance(25) {
 		return g.form("IF null", "%s %s null", subject, oneOf(g, "=", "!="))
+	}
+	switch {
 	case g.chance(15):
+		g.compares(c, t, "=")
 		return g.form("IF IN", "%s IN (%s)", subject, commas(repeat(g.between(0, 3), func() string { return g.field(t).cql })))
 	case t == c.typ && t.IsCollection() && g.chance(30):
 		return g.form("IF CONTAINS", "%s", g.contains(c))
 	}
-	return g.form("IF comparison", "%s %s %s", subject, oneOf(g, "=", "!=", "!=", "<", "<=", ">", ">="), g.term(t))
+	operator := oneOf(g, "=", "!=", "!=", "<", "<=", ">", ">=")
+	g.compares(c, t, operator)
+	return g.form("IF comparison", "%s %s %s", subject, operator, g.term(t))
+}
+
+// bytewise has the types under which any two values are equal only if their bytes are.
+var bytewise = []*types.Type{types.Text, types.ASCII, types.Blob, types.Inet, types.Int, types.BigInt}
+
+// compares notes that a condition compares c, or a part of it, that has type t.
+func (g *generator) compares(c *column, t *types.Type, operator string) {
+	if c.typ.Kind != types.KindMap || t == c.typ {
+		return
+	}
+	if key := c.typ.Elems[0]; key != t && (strings.ContainsAny(operator, "<>") || !slices.Contains(bytewise, key)) {
+		g.use(EntryCondition)
+	}
 }
