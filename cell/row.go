@@ -36,9 +36,12 @@ func (r *Row) Reset() {
 
 // Copy overwrites r with other, whose values it then borrows.
 func (r *Row) Copy(other *Row) {
-	cells, anchors := append(r.Cells[:0], other.Cells...), append(r.Generation.Anchors[:0], other.Generation.Anchors...)
-	*r = *other
-	r.Cells, r.Generation.Anchors = cells, anchors
+	r.Deletion, r.PathLen, r.Spelling = other.Deletion, other.PathLen, other.Spelling
+	r.Cells = append(r.Cells[:0], other.Cells...)
+	anchors := r.Generation.Anchors[:0]
+	anchors = append(anchors, other.Generation.Anchors...)
+	r.Generation = other.Generation
+	r.Generation.Anchors = anchors
 }
 
 // Forget is Reset, and also lets go of every value that r ever borrowed, which
