@@ -126,13 +126,5 @@ func (p *Plan) checkBatch(kind cql.BatchKind) error {
 	case p.any(isConditional) && p.any(func(s *statement) bool { return s.table.ID != p.statements[0].table.ID }):
 		return invalid("Batch with conditions cannot span multiple tables")
 	}
-	if err := p.checkRetimings(); err != nil || !p.any(isConditional) {
-		return err
-	}
-	for _, s := range p.statements {
-		if err := s.checkNoIn(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.checkRetimings()
 }

@@ -82,6 +82,9 @@ type tested struct {
 func (r *Runner) testedRows() ([]tested, error) {
 	var all []tested
 	for i, s := range r.plan.statements {
+		if err := s.checkNoIn(); err != nil {
+			return nil, err
+		}
 		selection := &r.selections[i]
 		switch {
 		case len(selection.Partitions) != 1 || !selection.Partitions[0].Equal(r.partitions[0]):

@@ -13,7 +13,7 @@ func (g *generator) equality(c *column, in bool) string {
 		return g.form("WHERE =", "%s = %s", g.name(c), g.termFor(c))
 	}
 	n := oneOf(g, 0, 1, 2, 2, 2, 3, 3, 3)
-	next := g.alternatives(c, func() value { return g.valueOf(c) })
+	next := g.alternatives(c, c.typ, func() value { return g.valueOf(c) })
 	if g.binds && g.chance(30) {
 		return g.form("WHERE IN ?", "%s IN %s", c, marker(enclose("()", "[]", repeat(n, next)).json))
 	}
@@ -21,14 +21,15 @@ func (g *generator) equality(c *column, in bool) string {
 }
 
 // alternatives wraps the source of the values of an IN that starts at c, to note a repeat.
-func (g *generator) alternatives(c *column, next func() value) func() value {
+func (g *generator) alternatives(c *column, t *types.Type, next func() value) func() value {
 	seen := map[string]bool{}
 	return func() value {
 		v := next()
-		if seen[v.identity()] && slices.Contains(g.table.clustering, c) {
+		id := v.identity(t)
+		if seen[id] && slices.Contains(g.table.clustering, c) {
 			g.use(RepeatedIn)
 		}
-		seen[v.identity()] = true
+		seen[id] = true
 		return v
 	}
 }
@@ -69,7 +70,8 @@ func (g *generator) clusteringRelations() (relations []string) {
 		case n < 47:
 			relations, rest = append(relations, g.form("WHERE (…) =", "(%s) = %s", names(run), g.tuple(run))), rest[len(run):]
 		case n < 54:
-			tuples := each(repeat(g.between(1, 3), g.alternatives(run[0], func() value { return g.tupleOf(run) })), g.spellTuple)
+			t := types.TupleOf(each(run, func(c *column) *types.Type { return c.typ })...)
+			tuples := each(repeat(g.between(1, 3), g.alternatives(run[0], t, func() value { return g.tupleOf(run) })), g.spellTuple)
 			relations, rest = append(relations, g.form("WHERE (…) IN", "(%s) IN (%s)", names(run), commas(tuples))), rest[len(run):]
 		case n < 72:
 			return append(relations, g.slice(func(operator string) string {

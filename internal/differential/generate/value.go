@@ -2,7 +2,6 @@ package generate
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,10 +13,14 @@ type value struct{ cql, json string }
 
 var null = value{"null", "null"}
 
-var nullField = regexp.MustCompile(`, f\d+: null`)
-
-// identity is the same for two spellings of one value: a field left out is null.
-func (v value) identity() string { return nullField.ReplaceAllString(v.cql, "") }
+// identity is the same for all spellings of one value, such as {0, 1} and {1, 0}.
+func (v value) identity(t *types.Type) string {
+	serialized, err := t.FromJSON([]byte(v.json))
+	if err != nil {
+		return v.cql
+	}
+	return string(serialized)
+}
 
 // constants holds a few constants of each type: the usual ones, then the edges.
 var constants = map[*types.Type][]string{
@@ -113,8 +116,8 @@ func (g *generator) distinct(n int, t *types.Type) (values []value) {
 func (g *generator) entries(n int, t *types.Type) (entries []value) {
 	seen := map[string]bool{}
 	for _, key := range g.distinct(n, t.Elems[0]) {
-		if e := entry(key, g.value(t.Elems[1])); !seen[key.identity()] {
-			entries, seen[key.identity()] = append(entries, e), true
+		if e, id := entry(key, g.value(t.Elems[1])), key.identity(t.Elems[0]); !seen[id] {
+			entries, seen[id] = append(entries, e), true
 		}
 	}
 	return entries
