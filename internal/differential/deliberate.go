@@ -139,12 +139,15 @@ func sameDay(answer []string) string {
 	return strings.ReplaceAll(strings.Join(answer, "\n"), "1969-12-31", "1970-01-01")
 }
 
-var scientific = regexp.MustCompile(`\b\d\.\d+E-?\d+`)
+var (
+	scientific   = regexp.MustCompile(`\b\d\.\d+E-?\d+`)
+	zeroDuration = regexp.MustCompile(`"0s(\\*")`) // JSON within JSON escapes its quotes
+)
 
 // respell drops the needless digit that Java 17 gives some doubles, and writes
 // a zero duration in JSON as Cassandra does.
 func respell(answer []string) string {
-	text := strings.ReplaceAll(strings.Join(answer, "\n"), `"0s"`, `""`)
+	text := zeroDuration.ReplaceAllString(strings.Join(answer, "\n"), `"$1`)
 	return scientific.ReplaceAllStringFunc(text, func(number string) string {
 		const longestFloat = len("1.23456789")
 		bits := 64
