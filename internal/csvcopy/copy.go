@@ -64,6 +64,9 @@ func Run(ctx context.Context, env Env, text string) error {
 	if j.table, err = cassandra.ReadTable(ctx, env.Session, c.name); err != nil {
 		return err
 	}
+	if names := c.withoutEffect(); len(names) > 0 {
+		j.say("Options that only tune cqlsh have no effect here: %s.", strings.Join(names, ", "))
+	}
 	if c.direction == to {
 		return j.export(ctx)
 	}

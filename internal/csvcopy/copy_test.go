@@ -250,10 +250,21 @@ func TestManyRowsInSeveralFiles(t *testing.T) {
 	s.want(s.run("SELECT * FROM texts"), before)
 }
 
+func TestTuningOptionsGetOneNotice(t *testing.T) {
+	s := newStore(t, "")
+	s.mustCopy("texts (id, v) FROM STDIN WITH NUMPROCESSES = 4 AND chunksize = '50' AND PREPAREDSTATEMENTS = False", "1,a\n")
+	s.want(strings.Join(s.said[:len(s.said)-1], "\n"), "Options that only tune cqlsh have no effect here: CHUNKSIZE, NUMPROCESSES, PREPAREDSTATEMENTS.")
+	s.mustCopy("texts (id, v) TO 'out' WITH PAGETIMEOUT = 60 AND MAXATTEMPTS = 10", "")
+	s.want(s.read("out"), "1,a\r\n")
+}
+
 func TestRefusals(t *testing.T) {
 	s := newStore(t, "")
 	for command, phrase := range map[string]string{
-		"texts FROM STDIN WITH NUMPROCESSES = 4":            "NUMPROCESSES is not supported",
+		"texts FROM STDIN WITH CONFIGFILE = 'f'":            "CONFIGFILE is not supported",
+		"texts FROM STDIN WITH RATEFILE = 'f'":              "RATEFILE is not supported",
+		"texts FROM STDIN WITH NUMPROCESSES = 0":            "NUMPROCESSES cannot be '0'",
+		"texts FROM STDIN WITH PREPAREDSTATEMENTS = maybe":  "true or false",
 		"texts FROM STDIN WITH HEADRE = true":               "did you mean HEADER",
 		"texts TO STDOUT WITH TTL = 1":                      "only for COPY FROM",
 		"texts FROM STDIN WITH DELIMITER = 'ab'":            "one ASCII character",

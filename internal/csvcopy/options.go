@@ -96,12 +96,33 @@ func (o *options) known() map[string]option {
 	}
 }
 
-// unsupported lists the options that only cqlsh has. Most tune its processes.
-var unsupported = strings.Fields(`CHILDTIMEOUT CHUNKSIZE CONFIGFILE MAXATTEMPTS MAXBACKOFFATTEMPTS MAXINFLIGHTMESSAGES
-	MAXPENDINGCHUNKS MAXREQUESTS MINBATCHSIZE NUMPROCESSES PAGETIMEOUT PREPAREDSTATEMENTS RATEFILE REQUESTTIMEOUT`)
+// tuning returns the options that steer cqlsh's own workers, batches and retries.
+// They cannot change the data, so a script may give them: each value is checked,
+// and dropped.
+func tuning() map[string]option {
+	atLeast := func(least int64) option { return option{from | to, integer(new(int), least, math.MaxInt)} }
+	return map[string]option{
+		"CHILDTIMEOUT":        atLeast(0),
+		"CHUNKSIZE":           atLeast(1),
+		"MAXATTEMPTS":         atLeast(0),
+		"MAXBACKOFFATTEMPTS":  atLeast(0),
+		"MAXINFLIGHTMESSAGES": atLeast(1),
+		"MAXPENDINGCHUNKS":    atLeast(1),
+		"MAXREQUESTS":         atLeast(1),
+		"MINBATCHSIZE":        atLeast(1),
+		"NUMPROCESSES":        atLeast(1),
+		"PAGETIMEOUT":         atLeast(0),
+		"PREPAREDSTATEMENTS":  {from | to, boolean(new(bool))},
+		"REQUESTTIMEOUT":      atLeast(0),
+	}
+}
+
+// unsupported lists cqlsh's options that name a further file to read or write.
+var unsupported = []string{"CONFIGFILE", "RATEFILE"}
 
 func (o *options) set(d direction, name, value string) error {
 	known := o.known()
+	maps.Copy(known, tuning())
 	option, ok := known[name]
 	switch {
 	case slices.Contains(unsupported, name):
@@ -118,6 +139,11 @@ func (o *options) set(d direction, name, value string) error {
 	}
 	o.given[name] = true
 	return nil
+}
+
+// withoutEffect lists the tuning options that were given.
+func (o *options) withoutEffect() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tuning())), func(name string) bool { return !o.given[name] })
 }
 
 // check refuses options that would make a file unreadable.
