@@ -189,6 +189,9 @@ func TestDoubtsNameTheLineAndTheOption(t *testing.T) {
 		"id,score\n1,1,5":                  {"line 2", "3 fields, not 2"},
 		"id,score\n1,N/A":                  {"line 2", "NULL = 'N/A'"},
 		"id,born\n1,01/02/2024":            {"line 2", "DATETIMEFORMAT"},
+		"id,born\n1,25032024":              {"line 2", "'%d%m%Y'"},
+		"id,seen\n1,202401021030":          {"line 2", "'%Y%m%d%H%M'"},
+		"id,seen\n1,20240102103000":        {"line 2", "'%Y%m%d%H%M%S'"},
 		"id,born\n1,45000":                 {"line 2", "DATETIMEFORMAT"},
 		"id,seen\n1,1711375500":            {"line 2", "DATETIMEFORMAT = '%s'"},
 		"id,seen\n1,2023-02-30 10:00:00":   {"line 2", "not a day"},
@@ -208,6 +211,32 @@ func TestDoubtsNameTheLineAndTheOption(t *testing.T) {
 		}
 		s.want(s.run("SELECT * FROM p"), "")
 	}
+}
+
+func TestDatesOfDigitsAlone(t *testing.T) {
+	for _, c := range []struct{ column, format, text, want string }{
+		{"born", "%d%m%Y", "25032024", "'2024-03-25'"},
+		{"seen", "%Y%m%d%H%M", "202401021030", "'2024-01-02T10:30:00.000Z'"},
+		{"seen", "%Y%m%d%H%M%S", "20240102103005", "'2024-01-02T10:30:05.000Z'"},
+		{"seen", "%Q", "202401021030", "'1976-05-31T14:30:21.030Z'"},
+	} {
+		s := newStore(t, people)
+		s.mustCopy(fmt.Sprintf("p (id, %s) FROM STDIN WITH DATETIMEFORMAT = '%s'", c.column, c.format), "1,"+c.text)
+		s.want(s.run("SELECT "+c.column+" FROM p"), c.want)
+	}
+}
+
+func TestTimeWithoutColonsIsInDoubt(t *testing.T) {
+	s := newStore(t, "CREATE TABLE c (id int PRIMARY KEY, at time)")
+	_, err := s.copy("c FROM STDIN", "1,1230\n2,45000000000000\n")
+	s.want(fmt.Sprint(err), "1 row rejected: see import_app_c.err")
+	s.want(s.run("SELECT * FROM c"), "2 '12:30:00.000000000'")
+}
+
+func TestKeyOfEmptyTextsIsNoEmptyRow(t *testing.T) {
+	s := newStore(t, "CREATE TABLE e (a text, b text, v text, PRIMARY KEY ((a, b)))")
+	s.mustCopy("e FROM STDIN", `"","",`+"\n,,\n\n"+`"","",""`)
+	s.want(s.run("SELECT * FROM e"), "'' '' null")
 }
 
 func TestRejectedRowsAreFiled(t *testing.T) {

@@ -144,7 +144,7 @@ func (f *feeder) feedRows(ctx context.Context, b *binder) error {
 		if err != nil {
 			return err
 		}
-		if rec.isBlank(len(b.layout.columns)) {
+		if rec.isBlank(len(b.layout.columns)) && !b.hasEmptyKey(rec, values) {
 			continue
 		}
 		if f.rowsRead++; f.rowsRead > f.skipRows {

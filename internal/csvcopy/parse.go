@@ -45,7 +45,7 @@ func (o *options) parseScalar(t *types.Type, text string) ([]byte, error) {
 	case types.KindDate:
 		return o.parseDate(text)
 	case types.KindTime:
-		return t.Parse(normalClock(text))
+		return parseTime(text)
 	case types.KindFloat:
 		v, err := t.Parse(text)
 		if err == nil && math.IsInf(types.Float64(v), 0) && strings.ContainsAny(text, "0123456789") {

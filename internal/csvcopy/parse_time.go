@@ -3,6 +3,7 @@ package csvcopy
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +40,9 @@ func (o *options) parseTimestamp(text string) (time.Time, error) {
 		}
 	}
 	if count, err := strconv.ParseInt(text, 10, 64); err == nil {
+		if o.timeFormat != "%Q" && spellsDate(text, "200601021504", "20060102150405") {
+			return time.Time{}, fmt.Errorf("%s may be a date or milliseconds: use DATETIMEFORMAT = '%%Y%%m%%d%%H%%M', '%%Y%%m%%d%%H%%M%%S' or '%%Q'", text)
+		}
 		return o.parseCount(count)
 	}
 	day, clock, err := o.splitDate(text)
@@ -50,6 +54,17 @@ func (o *options) parseTimestamp(text string) (time.Time, error) {
 		err = errNoDate(text)
 	}
 	return time.UnixMilli(millis).UTC(), err
+}
+
+// spellsDate reports whether digits, in one of the layouts, are a date near our time.
+func spellsDate(digits string, layouts ...string) bool {
+	return slices.ContainsFunc(layouts, func(layout string) bool {
+		if len(layout) != len(digits) {
+			return false
+		}
+		date, err := time.Parse(layout, digits)
+		return err == nil && 1900 <= date.Year() && date.Year() < 2200
+	})
 }
 
 func (o *options) parseCount(count int64) (time.Time, error) {
@@ -67,6 +82,9 @@ func (o *options) parseDate(text string) ([]byte, error) {
 	if days, err := strconv.ParseInt(text, 10, 32); err == nil && !strings.Contains(o.timeFormat, "%d") {
 		if date, err := time.Parse("20060102", text); err == nil && date.Year() < 2200 {
 			return types.AppendDate(nil, date)
+		}
+		if spellsDate(fmt.Sprintf("%08d", days), "02012006", "01022006") {
+			return nil, fmt.Errorf("%s may have the day or the month first: use DATETIMEFORMAT = '%%d%%m%%Y' or '%%m%%d%%Y'", text)
 		}
 		if days < firstSpelledDay || days > lastSpelledDay {
 			return types.AppendDate(nil, time.Unix(days*secondsPerDay, 0).UTC())
@@ -86,6 +104,17 @@ func (o *options) parseDate(text string) ([]byte, error) {
 		return nil, fmt.Errorf("'%.40s' has a time of day, which a date cannot keep", text)
 	}
 	return types.AppendDate(nil, instant)
+}
+
+// parseTime takes a number for nanoseconds, as CQL does, unless it is so small
+// that it more likely spells hours and minutes, or counts in a larger unit.
+func parseTime(text string) ([]byte, error) {
+	if strings.Trim(text, "0123456789") == "" {
+		if count, err := strconv.ParseInt(text, 10, 64); err == nil && count > 0 && count < int64(time.Second) {
+			return nil, fmt.Errorf("the unit of the time %.40s is in doubt: write it with colons, as in 12:30:00", text)
+		}
+	}
+	return types.Time.Parse(normalClock(text))
 }
 
 func errNoDate(text string) error {

@@ -88,6 +88,17 @@ func (b *binder) bind(rec *record, values []session.Value) (s session.BatchState
 	return s, nil
 }
 
+// hasEmptyKey reports whether a record without text is a row all the same: each
+// part of a composite partition key may be empty text. A file that quotes every
+// field writes its empty rows that way, so the record must also have a bare one.
+func (b *binder) hasEmptyKey(rec *record, scratch []session.Value) bool {
+	if len(b.table.PartitionKey) == 1 || !slices.Contains(rec.fields, field{}) {
+		return false
+	}
+	_, err := b.bind(rec, scratch)
+	return err == nil
+}
+
 func allNull(values []session.Value) bool {
 	return !slices.ContainsFunc(values, func(v session.Value) bool { return v.Bytes != nil })
 }
