@@ -103,20 +103,34 @@ func TestExpireAgainstWriters(t *testing.T) {
 	retiming.Wait()
 }
 
-// Each look at this wall clock takes a millisecond, so deadlines pass mid-statement.
 func TestExpireNeverBringsBackWhatAReadFoundGone(t *testing.T) {
+	raceWithDeadline(t, "UPDATE t USING TTL %dms SET v = 1 WHERE k = %d", "PERSIST FROM t WHERE k = %d")
+}
+
+func TestAWriteNeverBringsBackARowThatARuleEnded(t *testing.T) {
+	raceWithDeadline(t, "UPDATE t SET v = 1, due = toTimestamp(now()) + %dms WHERE k = %d", "UPDATE t SET due = null WHERE k = %d",
+		"CREATE EXPIRY overdue ON t (due) AFTER 0")
+}
+
+// raceWithDeadline gives v a few milliseconds to live, and then reads it while
+// renew takes the deadline away. Each look at the wall clock takes a
+// millisecond, so deadlines pass mid-statement.
+func raceWithDeadline(t *testing.T, write, renew string, setup ...string) {
 	var ticks atomic.Int64
 	start := time.Now()
 	s := openStore(t, engine.Options{InMemory: true, Logger: slog.New(slog.DiscardHandler), WallClock: func() time.Time {
 		runtime.Gosched()
 		return start.Add(time.Duration(ticks.Add(1)) * time.Millisecond)
 	}})
-	s.mustRun("CREATE TABLE t (k int PRIMARY KEY, v int)")
+	s.mustRun("CREATE TABLE t (k int PRIMARY KEY, v int, due timestamp)")
+	for _, statement := range setup {
+		s.mustRun(statement)
+	}
 	for k := 0; k < 300 && !t.Failed(); k++ {
 		read := fmt.Sprint("SELECT count(v) FROM t WHERE k = ", k)
-		s.mustRun(fmt.Sprintf("UPDATE t USING TTL %dms SET v = 1 WHERE k = %d", 1+k%10, k))
+		s.mustRun(fmt.Sprintf(write, 1+k%10, k))
 		var group sync.WaitGroup
-		group.Go(func() { s.mustRun(fmt.Sprint("PERSIST FROM t WHERE k = ", k)) })
+		group.Go(func() { s.mustRun(fmt.Sprintf(renew, k)) })
 		gone := false
 		for range 10 {
 			gone = gone || strings.HasSuffix(s.mustRun(read), "\n0\n")

@@ -19,13 +19,14 @@ type rewriting struct {
 
 	write     *Write
 	put       func(cell.Key, *cell.Row) error
+	renew     func(cell.Instant) bool
 	room      int64
 	mutations []byte // the write's, as they came
 }
 
 var rewritings = sync.Pool{New: func() any {
 	r := new(rewriting)
-	r.put = r.add
+	r.put, r.renew = r.add, r.mayRenew
 	return r
 }}
 
@@ -38,7 +39,7 @@ func (w *Write) beginRewriting(table *Table, room int64) (*rewriting, error) {
 		return nil, err
 	}
 	r.write, r.room = w, room
-	target := ruled.Target{Set: s.rules, Policy: s.policy, Now: w.Now, Stamp: w.Timestamp, Newest: math.MinInt64, Put: r.put}
+	target := ruled.Target{Set: s.rules, Policy: s.policy, Now: w.Now, Stamp: w.Timestamp, Newest: math.MinInt64, Put: r.put, Renew: r.renew}
 	for _, source := range s.sources {
 		target.Newest = max(target.Newest, source.Summary().Newest)
 	}
@@ -56,6 +57,11 @@ func (r *rewriting) add(key cell.Key, entry *cell.Row) error {
 	}
 	r.write.Put(r.snapshot.table, key, entry)
 	return nil
+}
+
+// mayRenew is always true of mending, which moves no deadline.
+func (r *rewriting) mayRenew(deadline cell.Instant) bool {
+	return r.write.mends || r.write.Renew(r.snapshot.table, deadline)
 }
 
 func (r *rewriting) close() {

@@ -28,6 +28,10 @@ type Target struct {
 
 	// Put takes the generations, and borrows its arguments.
 	Put func(key cell.Key, entry *cell.Row) error
+
+	// Renew reports whether the write may still move a deadline that lay ahead
+	// at Now. If not, it has passed since, and a read may have found the row gone.
+	Renew func(deadline cell.Instant) bool
 }
 
 // Rewriter turns what a write has for one table into generations.

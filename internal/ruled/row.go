@@ -147,7 +147,7 @@ func (w *Rewriter) merge(key cell.Key, e *entry, mutations []mutation) ([]mutati
 	if e.lacked {
 		w.judge.complete(&e.Generation)
 	}
-	if e.ended = w.judge.past(&e.Generation); e.ended && e.written {
+	if e.ended = w.hasEnded(&e.Generation); e.ended && e.written {
 		e.startAfresh()
 	}
 	oldestLive, live := e.oldestLive(w.Now)
@@ -165,6 +165,13 @@ func (w *Rewriter) merge(key cell.Key, e *entry, mutations []mutation) ([]mutati
 	r.deletes = r.deletes || live && r.deletion.Covers(oldestLive)
 	e.Cover(r.spanned)
 	return mutations, nil
+}
+
+// hasEnded reports whether the write comes too late for a row. If not, no read
+// finds the row gone before the write is applied.
+func (w *Rewriter) hasEnded(g *cell.Generation) bool {
+	deadline, _ := w.Policy.Deadline(g)
+	return deadline <= w.Now || deadline != cell.Never && !w.Renew(deadline)
 }
 
 // startAfresh drops what a rule has ended, so that no timestamp of it counts.
