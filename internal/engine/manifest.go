@@ -92,6 +92,7 @@ func (s *Store) commit(changes ...change) error {
 	s.manifest.Store(&next)
 	for _, c := range changes {
 		if c.table != nil {
+			c.table.observe(c)
 			c.table.commit(c)
 		}
 	}

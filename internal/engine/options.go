@@ -57,6 +57,9 @@ type Options struct {
 	// MemtableLimit and FileLimit, if set, replace the sizes that follow from
 	// MemoryLimit, so that a small amount of data can behave like a large one.
 	MemtableLimit, FileLimit int64
+
+	// Observer, if set, is told of every read and every change of files.
+	Observer Observer
 }
 
 func (o Options) withDefaults() (Options, error) {

@@ -126,6 +126,9 @@ func (r *Reader) Close() {
 		}
 	}
 	t.metrics.finishRead(r.started, stats)
+	if observer := t.store.options.Observer; observer != nil {
+		observer.ReadEnded(stats)
+	}
 	r.Reader.Close()
 	r.closeScreens()
 	r.snapshot.release()
