@@ -86,8 +86,8 @@ func TestLateAnswerReachesNobody(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if idle := len(s.conns[""].idle); idle != maxStreams {
-		t.Errorf("%d streams are idle", idle)
+	if c := s.conns[""]; len(c.idle) != len(c.streams) {
+		t.Errorf("%d of %d streams are idle", len(c.idle), len(c.streams))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
@@ -32,12 +33,13 @@ type conn struct {
 	alive context.Context
 	kill  context.CancelCauseFunc
 
-	streams []stream
-	idle    chan *stream
-	wake    chan struct{}
+	idle   chan *stream
+	opened atomic.Int32 // len(streams)
+	wake   chan struct{}
 
-	mu     sync.Mutex // guards queued, and each stream's state
-	queued []byte
+	mu      sync.Mutex // guards the rest, and each stream's state
+	queued  protocol.Buffer
+	streams []*stream // as many as have been needed at once
 }
 
 // stream carries one request at a time, and keeps its memory for the next.
@@ -68,15 +70,10 @@ func newConn(socket net.Conn, version protocol.Version) *conn {
 		version: version,
 		reader:  protocol.NewReader(socket, maxAnswerSize),
 		writer:  protocol.NewWriter(socket),
-		streams: make([]stream, maxStreams),
 		idle:    make(chan *stream, maxStreams),
 		wake:    make(chan struct{}, 1),
 	}
 	c.alive, c.kill = context.WithCancelCause(context.Background())
-	for id := range c.streams {
-		c.streams[id] = stream{id: int16(id), answered: make(chan struct{}, 1)}
-		c.idle <- &c.streams[id]
-	}
 	return c
 }
 
@@ -94,11 +91,32 @@ func (c *conn) acquire(ctx context.Context) (*stream, error) {
 	select {
 	case s := <-c.idle:
 		return s, nil
+	default:
+	}
+	if s := c.newStream(); s != nil {
+		return s, nil
+	}
+	select {
+	case s := <-c.idle:
+		return s, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-c.alive.Done():
 		return nil, context.Cause(c.alive)
 	}
+}
+
+// newStream returns nil if the connection has all that it may.
+func (c *conn) newStream() *stream {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.streams) == maxStreams {
+		return nil
+	}
+	s := &stream{id: int16(len(c.streams)), answered: make(chan struct{}, 1)}
+	c.streams = append(c.streams, s)
+	c.opened.Add(1)
+	return s
 }
 
 // release lets go of the caller's memory, and of a large answer, since idle
@@ -116,7 +134,8 @@ func (c *conn) release(s *stream) {
 func (c *conn) roundTrip(ctx context.Context, s *stream, request protocol.Message, use func(*protocol.Frame) error) error {
 	c.mu.Lock()
 	s.state = awaited
-	c.queued = protocol.AppendFrame(c.queued, &protocol.Header{Version: c.version, Stream: s.id, Trace: s.trace}, request)
+	queued := c.queued.Bytes()
+	*queued = protocol.AppendFrame(*queued, &protocol.Header{Version: c.version, Stream: s.id, Trace: s.trace}, request)
 	s.trace = false
 	c.mu.Unlock()
 	select {
@@ -182,23 +201,16 @@ func decode(answer *protocol.Frame, want protocol.Message) error {
 }
 
 func (c *conn) writeLoop() {
-	var frames []byte
 	for {
 		select {
 		case <-c.wake:
 		case <-c.alive.Done():
 			return
 		}
-		if len(c.idle) < maxStreams-1 {
+		if len(c.idle) < int(c.opened.Load())-1 {
 			runtime.Gosched() // other callers are active, so let them join this write
 		}
-		c.mu.Lock()
-		frames, c.queued = c.queued, protocol.Recycle(frames)
-		c.mu.Unlock()
-		if len(frames) == 0 {
-			continue
-		}
-		if err := c.writer.WriteFrames(frames); err != nil {
+		if err := c.writeQueued(); err != nil {
 			// The server's last frames, which readLoop may not have reached, say more.
 			select {
 			case <-c.alive.Done():
@@ -208,6 +220,18 @@ func (c *conn) writeLoop() {
 			return
 		}
 	}
+}
+
+func (c *conn) writeQueued() error {
+	c.mu.Lock()
+	taken := c.queued
+	c.queued = protocol.Buffer{}
+	c.mu.Unlock()
+	defer taken.Release()
+	if frames := *taken.Bytes(); len(frames) > 0 {
+		return c.writer.WriteFrames(frames)
+	}
+	return nil
 }
 
 func (c *conn) readLoop() {
@@ -227,12 +251,12 @@ func (c *conn) readLoop() {
 func (c *conn) deliver(frame *protocol.Frame) error {
 	var s *stream
 	state := quiet
+	c.mu.Lock()
 	if id := int(frame.Stream); id >= 0 && id < len(c.streams) {
-		s = &c.streams[id]
-		c.mu.Lock()
+		s = c.streams[id]
 		state, s.state = s.state, quiet
-		c.mu.Unlock()
 	}
+	c.mu.Unlock()
 	switch {
 	case state == awaited:
 		s.answer = protocol.Frame{

@@ -10,8 +10,15 @@ import (
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 )
 
-// SmallBody is the largest body that is read without allocating.
-const SmallBody = 32 << 10
+const (
+	// SmallBody is the largest body that is read without allocating.
+	SmallBody = 32 << 10
+
+	// A connection owns only these many bytes, for what it reads ahead and, in
+	// version 5, for what it has taken from a segment. It borrows any more.
+	readAhead    = 4 << 10
+	segmentAhead = 512
+)
 
 // Reader reads the frames of one connection.
 type Reader struct {
@@ -23,13 +30,14 @@ type Reader struct {
 	segments    *segmentReader // under src, in version 5
 	limit       int
 	compression Compression
-	inflated    []byte
+
+	body, inflated Buffer // of the last frame
 }
 
 // NewReader returns a Reader that refuses a body of more than limit bytes,
 // before or after decompression.
 func NewReader(src io.Reader, limit int) *Reader {
-	return &Reader{src: bufio.NewReaderSize(src, SmallBody), limit: limit}
+	return &Reader{src: bufio.NewReaderSize(src, readAhead), limit: limit}
 }
 
 // Start switches to what STARTUP agreed. A server calls it once it has read
@@ -38,7 +46,7 @@ func NewReader(src io.Reader, limit int) *Reader {
 func (r *Reader) Start(v Version, c Compression) {
 	if v >= V5 {
 		r.segments = &segmentReader{src: r.src, compression: c}
-		r.src = bufio.NewReaderSize(r.segments, SmallBody)
+		r.src = bufio.NewReaderSize(r.segments, segmentAhead)
 	} else {
 		r.compression = c
 	}
@@ -57,6 +65,8 @@ func (r *Reader) Buffered() bool {
 // could be read of the version and the stream, so that a server can answer.
 func (r *Reader) Read(f *Frame) error {
 	*f = Frame{}
+	r.body.Release()
+	r.inflated.Release()
 	flags, length, err := r.readHeader(f)
 	if err != nil {
 		return err
@@ -71,14 +81,19 @@ func (r *Reader) Read(f *Frame) error {
 		return unexpected(err)
 	}
 	if compressed {
-		if body, err = r.compression.inflateBody(r.inflated[:0], body, r.limit); err != nil {
+		if body, err = r.compression.inflateBody(r.roomToInflate(body), body, r.limit); err != nil {
 			return err
-		}
-		if cap(body) <= SmallBody {
-			r.inflated = body
 		}
 	}
 	return f.splitBody(flags, body)
+}
+
+// roomToInflate returns nil for a body that the caller of Read may keep.
+func (r *Reader) roomToInflate(body []byte) []byte {
+	if length := r.compression.inflatedLength(body); length <= SmallBody {
+		return r.inflated.sized(int(length))
+	}
+	return nil
 }
 
 func (r *Reader) admit(size int, compressed bool) error {
@@ -107,7 +122,7 @@ func (r *Reader) readHeader(f *Frame) (flags byte, length int, err error) {
 	if f.Version < V3 {
 		return 0, 0, f.Version.Check() // its header is shorter, so don't wait for ours
 	}
-	header, err := r.next(headerSize)
+	header, err := take(r.src, headerSize, &r.body)
 	if err != nil {
 		return 0, 0, unexpected(err)
 	}
@@ -123,7 +138,7 @@ func (r *Reader) readHeader(f *Frame) (flags byte, length int, err error) {
 
 func (r *Reader) readBody(length int) ([]byte, error) {
 	if length <= SmallBody {
-		return r.next(length)
+		return take(r.src, length, &r.body)
 	}
 	if r.Admit != nil {
 		body := make([]byte, length)
@@ -136,11 +151,16 @@ func (r *Reader) readBody(length int) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-// next consumes n bytes and returns them in place.
-func (r *Reader) next(n int) ([]byte, error) {
-	b, err := r.src.Peek(n)
+// take consumes n bytes, and returns them in place if they fit, or else in spill.
+func take(src *bufio.Reader, n int, spill *Buffer) ([]byte, error) {
+	if n > src.Size() {
+		b := spill.sized(n)
+		_, err := io.ReadFull(src, b)
+		return b, err
+	}
+	b, err := src.Peek(n)
 	if err == nil {
-		_, err = r.src.Discard(n)
+		_, err = src.Discard(n)
 	}
 	return b, err
 }

@@ -95,7 +95,7 @@ type segmentReader struct {
 	compression Compression
 
 	header            [8]byte
-	payload, inflated []byte
+	payload, inflated Buffer
 	unread            []byte
 }
 
@@ -111,6 +111,9 @@ func (s *segmentReader) Read(p []byte) (n int, err error) {
 }
 
 func (s *segmentReader) next() ([]byte, error) {
+	s.unread = nil
+	s.payload.Release()
+	s.inflated.Release()
 	size, _ := s.compression.segmentLayout()
 	if _, err := io.ReadFull(s.src, s.header[:size+crc24Size]); err != nil {
 		return nil, err
@@ -120,19 +123,17 @@ func (s *segmentReader) next() ([]byte, error) {
 		return nil, cqlerr.Protocol.Errorf("CRC mismatch in the header of a segment")
 	}
 	length := int(fields & maxSegment)
-	s.payload = slices.Grow(s.payload[:0], length+crc32Size)[:length+crc32Size]
-	if _, err := io.ReadFull(s.src, s.payload); err != nil {
+	checked, err := take(s.src, length+crc32Size, &s.payload)
+	if err != nil {
 		return nil, unexpected(err)
 	}
-	payload := s.payload[:length]
-	if binary.LittleEndian.Uint32(s.payload[length:]) != payloadCRC(payload) {
+	payload := checked[:length]
+	if binary.LittleEndian.Uint32(checked[length:]) != payloadCRC(payload) {
 		return nil, cqlerr.Protocol.Errorf("CRC mismatch in the payload of a segment")
 	}
 	inflatedLength := int(fields >> lengthBits & maxSegment)
 	if s.compression != LZ4 || inflatedLength == 0 {
 		return payload, nil
 	}
-	var err error
-	s.inflated, err = inflateLZ4(s.inflated, payload, inflatedLength)
-	return s.inflated, err
+	return inflateLZ4(s.inflated.sized(inflatedLength), payload, inflatedLength)
 }

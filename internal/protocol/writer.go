@@ -1,25 +1,9 @@
 package protocol
 
-import (
-	"io"
-	"sync"
-)
+import "io"
 
-const (
-	// maxIdleBuffer is the largest buffer that is kept for the next message.
-	maxIdleBuffer = 1 << 20
-
-	// minCompressed is the size below which compression saves too little.
-	minCompressed = 128
-)
-
-// Recycle empties buf for reuse, or drops it if one huge message has grown it.
-func Recycle(buf []byte) []byte {
-	if cap(buf) > maxIdleBuffer {
-		return nil
-	}
-	return buf[:0]
-}
+// minCompressed is the size below which compression saves too little.
+const minCompressed = 128
 
 // Writer writes the frames of one connection.
 type Writer struct {
@@ -27,9 +11,6 @@ type Writer struct {
 	segmented   bool
 	compression Compression
 }
-
-// wires are shared, so that an idle connection holds no buffer.
-var wires = sync.Pool{New: func() any { return new([]byte) }}
 
 // NewWriter returns a Writer that leaves frames as they are until Start.
 func NewWriter(dst io.Writer) *Writer { return &Writer{dst: dst} }
@@ -46,15 +27,15 @@ func (w *Writer) WriteFrames(frames []byte) error {
 		_, err := w.dst.Write(frames)
 		return err
 	}
-	wire := wires.Get().(*[]byte)
+	var buffer Buffer
+	defer buffer.Release()
+	wire := buffer.Bytes()
 	if w.segmented {
 		*wire = appendSegments(*wire, frames, w.compression)
 	} else {
 		*wire = appendCompressedFrames(*wire, frames, w.compression)
 	}
 	_, err := w.dst.Write(*wire)
-	*wire = Recycle(*wire)
-	wires.Put(wire)
 	return err
 }
 

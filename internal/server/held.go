@@ -15,6 +15,8 @@ type heldAnswer struct {
 	frame   [maxHeldFrame]byte
 }
 
+var spareAnswers = sync.Pool{New: func() any { return new(heldAnswer) }}
+
 // maxHeldFrame fits the answer to a plain write, or to a condition that held.
 // A request with a longer answer waits for the disk itself.
 const maxHeldFrame = 96
@@ -22,17 +24,18 @@ const maxHeldFrame = 96
 // heldAnswers releases a connection's answers as the commit log syncs.
 type heldAnswers struct {
 	start sync.Once
-	queue chan heldAnswer
+	queue chan *heldAnswer
 	ended sync.WaitGroup
 }
 
 func (c *conn) hold(receipt engine.Receipt, stream int16, frame []byte) {
 	h := &c.held
 	h.start.Do(func() {
-		h.queue = make(chan heldAnswer, maxHeldAnswers)
+		h.queue = make(chan *heldAnswer, maxHeldAnswers)
 		h.ended.Go(c.releaseHeld)
 	})
-	answer := heldAnswer{receipt: receipt, stream: stream, length: uint8(len(frame))}
+	answer := spareAnswers.Get().(*heldAnswer)
+	*answer = heldAnswer{receipt: receipt, stream: stream, length: uint8(len(frame))}
 	copy(answer.frame[:], frame)
 	select {
 	case h.queue <- answer:
@@ -43,8 +46,7 @@ func (c *conn) hold(receipt engine.Receipt, stream int16, frame []byte) {
 }
 
 func (c *conn) releaseHeld() {
-	var answer heldAnswer
-	for answer = range c.held.queue {
+	for answer := range c.held.queue {
 		if !answer.receipt.Done() {
 			c.out.flush()
 		}
@@ -55,6 +57,8 @@ func (c *conn) releaseHeld() {
 		if c.out.send(frame); len(c.held.queue) == 0 {
 			c.out.flush()
 		}
+		answer.receipt = engine.Receipt{}
+		spareAnswers.Put(answer)
 	}
 }
 

@@ -32,7 +32,7 @@ type Limits struct {
 // LimitsFor returns the limits that suit a store's memory limit.
 func LimitsFor(memoryLimit int64) Limits {
 	return Limits{
-		Connections:   int(memoryLimit / (256 << 10)),
+		Connections:   int(memoryLimit / (128 << 10)),
 		FrameBytes:    int(min(memoryLimit/16, 256<<20)),
 		RequestBytes:  memoryLimit / 8,
 		AnswerBytes:   memoryLimit / 4,

@@ -20,14 +20,13 @@ type output struct {
 	conn *conn
 
 	mu      sync.Mutex
-	queued  []byte
+	queued  protocol.Buffer
 	pending atomic.Bool // queued is not empty
 	posted  atomic.Bool // a goroutine is on its way to flush
 	broken  atomic.Bool
 
 	writeMu sync.Mutex // guards the rest, and is taken before mu
 	writer  *protocol.Writer
-	spare   []byte
 	renewed time.Time // when the socket's deadline was last set
 }
 
@@ -57,9 +56,10 @@ func (o *output) post(frames []byte) {
 func (o *output) queue(frames []byte) (queued int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.queued = append(o.queued, frames...)
+	all := o.queued.Bytes()
+	*all = append(*all, frames...)
 	o.pending.Store(true)
-	return len(o.queued)
+	return len(*all)
 }
 
 // flush writes what is queued, unless another goroutine is already writing it.
@@ -70,12 +70,13 @@ func (o *output) flush() {
 	o.writeMu.Lock()
 	defer o.writeMu.Unlock()
 	o.mu.Lock()
-	frames := o.queued
-	o.queued, o.spare = o.spare[:0], frames
+	taken := o.queued
+	defer taken.Release()
+	o.queued = protocol.Buffer{}
 	o.pending.Store(false)
 	o.posted.Store(false)
 	o.mu.Unlock()
-	if len(frames) > 0 {
+	if frames := *taken.Bytes(); len(frames) > 0 {
 		o.write(frames)
 	}
 }
