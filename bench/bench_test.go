@@ -69,7 +69,7 @@ func TestMissingPeerNamesTheFix(t *testing.T) {
 // The scenarios check every answer themselves; this keeps them runnable. Those
 // that wait for a deadline are left out, and only Badger is needed as a peer.
 func TestScenariosRun(t *testing.T) {
-	for _, name := range []string{"api", "synced", "wire", "clients", "start", "graveyard-large", "queue", "steady", "memory", "features", "csv"} {
+	for _, name := range []string{"api", "synced", "wire", "clients", "start", "graveyard-large", "graveyard-rules", "queue", "steady", "memory", "features", "csv"} {
 		t.Run(name, func(t *testing.T) {
 			r := &round{Context: t.Context(), report: new(report), scale: 0.001, root: t.TempDir(), noPeers: name != "api" && name != "synced"}
 			if err := run(r, []string{name}, 1, ""); err != nil || len(r.report.rows) == 0 {

@@ -167,11 +167,14 @@ type expiryGoal struct {
 	// takes the place of some of the text.
 	rowBytes  float64
 	cpuTarget float64
+
+	// rule, if set, expires the rows in place of TTLs.
+	rule ruleTiming
 }
 
 var expiryGoals = []expiryGoal{
-	{"no grace", " WITH gc_grace_seconds = 0", float64(len(session{}.key) + len(session{}.text)), 10},
-	{"default options", "", 0.9 * float64(len(session{}.text)), 2},
+	{"no grace", " WITH gc_grace_seconds = 0", float64(len(session{}.key) + len(session{}.text)), 10, noRule},
+	{"default options", "", 0.9 * float64(len(session{}.text)), 2, noRule},
 }
 
 // inMayfly counts the expiry as over when the disk is back and no work is due.
@@ -185,7 +188,7 @@ func (g expiryGoal) inMayfly(r *round, e expiry, title string) (a aftermath, err
 		if err != nil {
 			return err
 		}
-		a, err = e.watch(r, c, func(freed float64) (bool, error) {
+		a, err = e.watch(r, g.rule.stage(c), func(freed float64) (bool, error) {
 			if freed < g.rowBytes*float64(e.doomed) {
 				return false, nil
 			}
@@ -199,7 +202,7 @@ func (g expiryGoal) inMayfly(r *round, e expiry, title string) (a aftermath, err
 	return a, err
 }
 
-func massExpiry(rows int) func(*round) error {
+func massExpiry(rows int, goals []expiryGoal) func(*round) error {
 	return func(r *round) error {
 		e := expiry{rows: r.scaled(rows), calm: r.scaledTime(4 * time.Second)}
 		e.doomed = e.rows * 1_400_000 / rows
@@ -211,7 +214,7 @@ func massExpiry(rows int) func(*round) error {
 		if err != nil {
 			return err
 		}
-		for _, goal := range expiryGoals {
+		for _, goal := range goals {
 			title := fmt.Sprintf("Expiry in %s, %s", humanize.Comma(int64(rows)), goal.name)
 			ours, err := goal.inMayfly(r, e, title)
 			if err != nil {

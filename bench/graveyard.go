@@ -102,17 +102,22 @@ func timeRead(g graveyard) (float64, error) {
 	return time.Since(started).Seconds(), err
 }
 
+func embeddedGraveyard(store embedded, how death, dead int) (graveyardTimes, error) {
+	g, err := store.graveyard()
+	if err == nil {
+		_, err = bury(g, how, dead, 2*time.Second+time.Duration(dead)*5*time.Microsecond, time.Sleep)
+	}
+	if err != nil {
+		return graveyardTimes{}, err
+	}
+	return visit(g)
+}
+
 func graveyards(r *round) error {
 	dead := r.scaled(1_000_000)
 	for _, how := range []death{expired, oneByOne} {
-		ours, theirs, err := besideBadger(r, false, func(store embedded, _ string, times *graveyardTimes) error {
-			g, err := store.graveyard()
-			if err == nil {
-				_, err = bury(g, how, dead, 2*time.Second+time.Duration(dead)*5*time.Microsecond, time.Sleep)
-			}
-			if err == nil {
-				*times, err = visit(g)
-			}
+		ours, theirs, err := besideBadger(r, false, func(store embedded, _ string, times *graveyardTimes) (err error) {
+			*times, err = embeddedGraveyard(store, how, dead)
 			return err
 		})
 		if err != nil {

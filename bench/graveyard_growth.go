@@ -42,12 +42,17 @@ func (g flushingGraveyard) write(from, to int, deadline time.Time) (err error) {
 	return err
 }
 
+// skippingClock is a wall clock that can jump. Unlike a test clock's, its jump
+// does not wait for the work that it makes due.
+type skippingClock struct{ skipped atomic.Int64 }
+
+func (c *skippingClock) now() time.Time       { return time.Now().Add(time.Duration(c.skipped.Load())) }
+func (c *skippingClock) skip(d time.Duration) { c.skipped.Add(int64(d)) }
+
 func (p plot) measure(r *round, dead int) (times graveyardTimes, err error) {
 	err = r.inDir(func(dir string) error {
-		// Unlike a test clock's, a jump of the wall clock does not wait for the
-		// work that it makes due.
-		var skipped atomic.Int64
-		options := engine.Options{Dir: dir, WallClock: func() time.Time { return time.Now().Add(time.Duration(skipped.Load())) }}
+		wall := new(skippingClock)
+		options := engine.Options{Dir: dir, WallClock: wall.now}
 		if p.place != anywhere {
 			options.Foreground, options.MemoryLimit = true, 4<<30 // so that nothing moves the rows
 		}
@@ -57,7 +62,7 @@ func (p plot) measure(r *round, dead int) (times graveyardTimes, err error) {
 		}
 		g, err := newCQLGraveyard(c, p.layout, dead, fmt.Sprintf(" WITH compaction = {'class': '%s'}", p.strategy))
 		if err == nil {
-			err = p.dig(g, func(d time.Duration) { skipped.Add(int64(d)) })
+			err = p.dig(g, wall.skip)
 		}
 		if err == nil {
 			times, err = visit(g)

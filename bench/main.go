@@ -38,14 +38,16 @@ var scenarios = []scenario{
 	{"graveyard-wire", "the same over the wire, beside Cassandra", 2, wireGraveyards},
 	{"graveyard-large", "the same behind ten million", 1, repeated(largeGraveyards)},
 	{"graveyard-table", "the same for every strategy, kind of read and place", 1, repeated(graveyardTable)},
+	{"graveyard-rules", "rows that a rule expired, beside Badger and under every strategy", 1, repeated(ruledGraveyards)},
 	{"queue", "a queue after ten thousand and ten million messages", 1, repeated(queue)},
 	{"steady", "space and rewriting under steady load, by strategy", 1, repeated(steadyLoad)},
 	{"memory", "peak memory, with ten times the budget in data", 1, repeated(memoryUnderLoad)},
 	{"features", "each feature at a usual size and at ten times that", 1, repeated(featureCosts)},
 	{"transfer", "dump, load and migrate, of 100,000 and of 10,000,000 rows", 1, repeated(transfers)},
 	{"csv", "COPY FROM and TO of 300,000 rows, beside cqlsh on Cassandra", 1, repeated(csvCopies)},
-	{"expiry", "1,400,000 of 2,000,000 rows expire, beside Redis and MongoDB", 1, repeated(massExpiry(2_000_000))},
-	{"expiry-large", "the same among 20,000,000", 1, repeated(massExpiry(20_000_000))},
+	{"expiry", "1,400,000 of 2,000,000 rows expire, beside Redis and MongoDB", 1, repeated(massExpiry(2_000_000, expiryGoals))},
+	{"expiry-rules", "the same by a rule, made before and after the rows", 1, repeated(massExpiry(2_000_000, ruledGoals()))},
+	{"expiry-large", "1,400,000 of 20,000,000 rows expire", 1, repeated(massExpiry(20_000_000, expiryGoals))},
 }
 
 func main() {
