@@ -76,7 +76,9 @@ func (s *Store) commit(changes ...change) error {
 
 	next := *s.manifest.Load()
 	next.LastFile, next.LastStamp = s.lastFile.Load(), s.lastStamp.Load()
-	next.Tables = maps.Collect(maps.All(next.Tables))
+	if next.Tables = maps.Clone(next.Tables); next.Tables == nil {
+		next.Tables = map[TableID]tableEntry{}
+	}
 	for _, c := range changes {
 		next.apply(c)
 	}

@@ -109,10 +109,19 @@ func (o *Options) filterCacheSize() int64 { return o.MemoryLimit / 16 }
 // HeapLimit returns the part of the budget that the Go runtime should keep to,
 // in a process that has no other work.
 func (o Options) HeapLimit() int64 {
-	if o.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit); sstable.CacheIsOffHeap {
-		return o.MemoryLimit - o.blockCacheSize()
+	o.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit)
+	limit := o.MemoryLimit - o.unmanagedMemory()
+	if sstable.CacheIsOffHeap {
+		limit -= o.blockCacheSize()
 	}
-	return o.MemoryLimit
+	return limit
+}
+
+// unmanagedMemory is set aside for what the Go runtime does not count: the
+// program's code, and the C allocator's slack. A small budget has none to spare.
+func (o *Options) unmanagedMemory() int64 {
+	const small = 64 << 20
+	return min(max(o.MemoryLimit-small, 0)/3, o.MemoryLimit/4)
 }
 
 // writerMemory bounds what one SSTable writer holds before it is cut off.
