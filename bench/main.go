@@ -50,6 +50,11 @@ var scenarios = []scenario{
 	{"expiry-large", "1,400,000 of 20,000,000 rows expire", 1, repeated(massExpiry(20_000_000, expiryGoals))},
 }
 
+// byNameOnly are the scenarios that take too long to be run by default.
+var byNameOnly = []scenario{
+	{"soak", "30 minutes of mixed load on 500 tables from 1,000 connections; only by name", 1, repeated(soakServer)},
+}
+
 func main() {
 	r := round{report: new(report)}
 	rounds := flag.Int("rounds", 0, "how many times to run each scenario (default: as listed)")
@@ -68,7 +73,7 @@ func main() {
 
 func usage() {
 	fmt.Fprintln(os.Stderr, "usage: go run . [flags] [scenario…]\n\nscenarios (default: all):")
-	for _, s := range scenarios {
+	for _, s := range slices.Concat(scenarios, byNameOnly) {
 		fmt.Fprintf(os.Stderr, "  %-16s %d× %s\n", s.name, s.rounds, s.about)
 	}
 	fmt.Fprintln(os.Stderr, "\nflags:")
@@ -114,12 +119,13 @@ func choose(names []string) ([]scenario, error) {
 		return scenarios, nil
 	}
 	var chosen []scenario
+	known := slices.Concat(scenarios, byNameOnly)
 	for _, name := range names {
-		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
+		i := slices.IndexFunc(known, func(s scenario) bool { return s.name == name })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no scenario %q; -help lists them", name)
 		}
-		chosen = append(chosen, scenarios[i])
+		chosen = append(chosen, known[i])
 	}
 	return chosen, nil
 }
