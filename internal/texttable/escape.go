@@ -21,6 +21,16 @@ func EscapeJSON(text string) string {
 	return escape(text, isUnsafeInLines, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }
 
+// isPlain reports whether text is all printable ASCII.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if text[i]-' ' > '~'-' ' {
+			return false
+		}
+	}
+	return true
+}
+
 func goEscape(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
 
 func isUnsafeInLines(r rune) bool { return r != '\n' && r != '\t' && isUnsafe(r) }
@@ -30,7 +40,7 @@ func isUnsafe(r rune) bool {
 }
 
 func escape(text string, unsafe func(rune) bool, spell func(rune) string) string {
-	if !strings.ContainsFunc(text, unsafe) {
+	if isPlain(text) || !strings.ContainsFunc(text, unsafe) {
 		return text
 	}
 	var escaped strings.Builder

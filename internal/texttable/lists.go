@@ -9,7 +9,12 @@ import (
 )
 
 // Width returns how many columns of a terminal text takes. Colour takes none.
-func Width(text string) int { return twwidth.Width(text) }
+func Width(text string) int {
+	if isPlain(text) {
+		return len(text)
+	}
+	return twwidth.WidthNoCache(text)
+}
 
 // PrintExpanded prints each row as a list of names and values, under its
 // number. The first row's is first.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/olekukonko/ll"
-	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/tw"
 )
 
@@ -21,38 +20,48 @@ type look struct {
 func (l *look) Header(lines [][]string, ctx tw.Formatting) {
 	rules := make([]string, len(l.widths))
 	for i, name := range lines[0] {
-		gap := l.startCell(i, name, ctx)
-		_, _ = l.out.WriteString(name)
-		if i < len(l.widths)-1 {
-			l.pad(gap)
+		l.widths[i] = ctx.Row.Widths.Get(i)
+		if l.writeCell(i, 0, name); i < len(l.widths)-1 {
+			l.pad(l.widths[i] - Width(name))
 		}
 		rules[i] = strings.Repeat("-", l.widths[i]+2)
 	}
 	_, _ = l.out.WriteString("\n" + strings.Join(rules, "+") + "\n")
 }
 
-func (l *look) Row(cells []string, ctx tw.Formatting) {
+func (l *look) Row(cells []string, _ tw.Formatting) {
 	for i, text := range cells {
-		l.pad(l.startCell(i, text, ctx))
-		_, _ = l.out.WriteString(text)
+		l.writeCell(i, l.widths[i]-Width(text), text)
 	}
 	_ = l.out.WriteByte('\n')
 }
 
-// startCell writes what precedes a column, and returns the room that text
-// leaves in it.
-func (l *look) startCell(column int, text string, ctx tw.Formatting) int {
+// continueWith adds rows to a table that has been rendered.
+func (l *look) continueWith(rows [][]string) {
+	for _, row := range rows {
+		for i, text := range row {
+			if len(text) > l.widths[i] { // no character is wider than its bytes
+				l.widths[i] = max(l.widths[i], Width(text))
+			}
+		}
+	}
+	for _, row := range rows {
+		l.Row(row, tw.Formatting{})
+	}
+}
+
+func (l *look) writeCell(column, indent int, text string) {
 	if column > 0 {
 		_, _ = l.out.WriteString(" |")
 	}
-	l.pad(1)
-	l.widths[column] = max(l.widths[column], ctx.Row.Widths.Get(column))
-	return l.widths[column] - twwidth.Width(text)
+	l.pad(1 + indent)
+	_, _ = l.out.WriteString(text)
 }
 
 func (l *look) pad(n int) {
-	for range n {
-		_ = l.out.WriteByte(' ')
+	const spaces = "                                "
+	for ; n > 0; n -= len(spaces) {
+		_, _ = l.out.WriteString(spaces[:min(n, len(spaces))])
 	}
 }
 

@@ -20,11 +20,23 @@ type Table struct {
 // New returns a table that prints to w. Its cells, the header's too, must hold
 // no control characters: see [Escape].
 func New(w io.Writer, header []string) *Table {
-	return &Table{header: header, look: &look{out: bufio.NewWriter(w), widths: make([]int, len(header))}}
+	return &Table{header: header, look: &look{out: bufio.NewWriterSize(w, 64<<10), widths: make([]int, len(header))}}
 }
 
 // Print prints a page of rows, under the header if it is the first.
 func (t *Table) Print(rows [][]string) error {
+	if t.header == nil {
+		t.look.continueWith(rows)
+	} else if err := t.begin(rows); err != nil {
+		return err
+	}
+	return t.look.out.Flush()
+}
+
+// begin has tablewriter lay the table out. Later pages go straight to its
+// renderer, as wrapping and merging cells, which they do not need, costs ten
+// times what reading them does.
+func (t *Table) begin(rows [][]string) error {
 	page := tablewriter.NewTable(t.look.out,
 		tablewriter.WithRenderer(t.look),
 		tablewriter.WithPadding(tw.PaddingNone),
@@ -34,17 +46,10 @@ func (t *Table) Print(rows [][]string) error {
 		tablewriter.WithHeaderAutoWrap(tw.WrapNone),
 		tablewriter.WithRowAutoWrap(tw.WrapNone),
 	)
-	if t.header != nil {
-		page.Header(t.header)
-		t.header = nil
-	}
-	for _, row := range rows {
-		if err := page.Append(row); err != nil {
-			return err
-		}
-	}
-	if err := page.Render(); err != nil {
+	page.Header(t.header)
+	t.header = nil
+	if err := page.Bulk(rows); err != nil {
 		return err
 	}
-	return t.look.out.Flush()
+	return page.Render()
 }
