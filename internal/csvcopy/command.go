@@ -2,8 +2,6 @@ package csvcopy
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -19,6 +17,8 @@ const (
 	from direction = 1 << iota
 	to
 )
+
+func (d direction) String() string { return map[direction]string{from: "FROM", to: "TO"}[d] }
 
 // command is a parsed COPY.
 type command struct {
@@ -63,6 +63,9 @@ func parseCommand(text string) (*command, error) {
 	default:
 		p.fail("FROM or TO")
 	}
+	if p.err != nil {
+		return new(command), p.err
+	}
 	for more := p.accept("WITH"); more; more = p.accept("AND") {
 		name := strings.ToUpper(p.name())
 		p.expect("=")
@@ -73,11 +76,17 @@ func parseCommand(text string) (*command, error) {
 	if p.accept(";"); len(p.tokens) > 0 {
 		p.fail("the end of the command")
 	}
-	if p.err != nil {
-		return nil, p.err
-	}
-	return c, c.check()
+	return c, p.err
 }
+
+// ReadsStdin reports whether a command is a COPY FROM STDIN.
+func ReadsStdin(text string) bool {
+	c, _ := parseCommand(text) // its rows follow it even if an option is wrong
+	return c.direction == from && c.path == ""
+}
+
+// IsEndMark reports whether a line ends the rows of a COPY FROM STDIN.
+func IsEndMark(line string) bool { return strings.TrimSpace(line) == `\.` }
 
 func (p *parser) fail(wanted string) {
 	found := "nothing"
@@ -142,14 +151,4 @@ func unquote(text, quote string) string {
 		return text
 	}
 	return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
-}
-
-// expandHome replaces a leading ~, as cqlsh does.
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/cql/types"
+	"github.com/mayfly-db/mayfly/internal/cqlshrc"
 )
 
 // exporter writes pages to one file after another.
@@ -101,7 +102,7 @@ func (e *exporter) plan() (string, error) {
 func (j *job) fetch(ctx context.Context, query string, fetched chan<- *session.Result) error {
 	request := session.Request{CQL: query, PageSize: j.pageSize}
 	for page, other := new(session.Result), new(session.Result); ; page, other = other, page {
-		if err := j.Session.Execute(ctx, &request, page); err != nil {
+		if err := j.execute(ctx, &request, page, j.maxAttempts); err != nil {
 			return err
 		}
 		select {
@@ -152,7 +153,7 @@ func (e *exporter) nextFile() error {
 		return err
 	}
 	if e.out = e.Stdout; e.path != "" {
-		path := expandHome(e.path)
+		path := cqlshrc.ExpandHome(e.path)
 		if e.files > 0 {
 			path += "." + strconv.Itoa(e.files)
 		}

@@ -120,7 +120,7 @@ func (o *options) appendTimestamp(dst []byte, instant time.Time) []byte {
 		return strftime.AppendFormat(dst, o.timeFormat, instant)
 	}
 	if year := instant.Year(); year < 1 || year > 9999 {
-		return strconv.AppendInt(dst, instant.UnixMilli(), 10)
+		return appendMarked(dst, instant.UnixMilli())
 	}
 	// Of all layouts, only RFC 3339 is formatted without being interpreted.
 	start, millis := len(dst), instant.Nanosecond()/1e6

@@ -24,7 +24,7 @@ type layout struct {
 // readLayout reads what is above a file's rows.
 func (j *job) readLayout(r *reader) (layout, error) {
 	for range j.skipLines {
-		if err := r.nextLine(); err != nil {
+		if err := r.firstLine(); err != nil {
 			return layout{}, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/internal/cqlshrc"
 )
 
 // rejectionsShown is how many reasons are printed as well as filed.
@@ -22,9 +23,9 @@ type inserter struct {
 	*job
 	result session.Result
 
-	unreadable, refused int
-	errorFile           *os.File
-	errorText           *bufio.Writer
+	unreadable, refused, empty int
+	errorFile                  *os.File
+	errorText                  *bufio.Writer
 }
 
 func (w *inserter) drain(ctx context.Context, full <-chan *batch, empty chan<- *batch) error {
@@ -45,6 +46,7 @@ func (w *inserter) drain(ctx context.Context, full <-chan *batch, empty chan<- *
 }
 
 func (w *inserter) write(ctx context.Context, b *batch) error {
+	w.empty += b.empty
 	for _, r := range b.unreadable {
 		w.unreadable++
 		if err := w.reject(b.file, r); err != nil {
@@ -56,10 +58,8 @@ func (w *inserter) write(ctx context.Context, b *batch) error {
 	}
 	if w.ingestRate > 0 {
 		due := w.started.Add(time.Duration(float64(w.rows) / float64(w.ingestRate) * float64(time.Second)))
-		select {
-		case <-time.After(time.Until(due)):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep(ctx, time.Until(due)); err != nil {
+			return err
 		}
 	}
 	return w.insert(ctx, b, 0, len(b.statements))
@@ -72,10 +72,11 @@ func (w *inserter) insert(ctx context.Context, b *batch, start, end int) error {
 		return nil
 	}
 	request := session.Batch{Kind: session.UnloggedBatch, Statements: b.statements[start:end]}
-	if w.table.IsCounter() {
-		request.Kind = session.CounterBatch
+	attempts := w.maxAttempts
+	if w.table.IsCounter() { // a batch that failed may have been added all the same
+		request.Kind, attempts = session.CounterBatch, 1
 	}
-	err := w.Session.Execute(ctx, &session.Request{Batch: &request}, &w.result)
+	err := w.execute(ctx, &session.Request{Batch: &request}, &w.result, attempts)
 	switch {
 	case err == nil:
 		w.advance(end - start)
@@ -118,7 +119,7 @@ func (w *inserter) reject(file string, r rejection) error {
 
 // createErrorFile moves an earlier one aside: it may be the file being loaded.
 func (w *inserter) createErrorFile() (err error) {
-	path := expandHome(cmp.Or(w.errFile, fmt.Sprintf("import_%s_%s.err", w.name.Keyspace, w.name.Name)))
+	path := cqlshrc.ExpandHome(cmp.Or(w.errFile, fmt.Sprintf("import_%s_%s.err", w.name.Keyspace, w.name.Name)))
 	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 		if err := os.Rename(path, path+time.Now().Format(".20060102_150405.000000")); err != nil {
 			return err
@@ -133,6 +134,9 @@ func (w *inserter) createErrorFile() (err error) {
 func (w *inserter) finish(err error) error {
 	if err == nil || w.rows > 0 {
 		w.say("%s imported in %.3f seconds.", counted(w.rows, "row"), time.Since(w.started).Seconds())
+	}
+	if w.empty > 0 {
+		w.say("%s with only empty fields skipped.", counted(w.empty, "row"))
 	}
 	if w.errorFile == nil {
 		return err

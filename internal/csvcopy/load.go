@@ -12,6 +12,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/cassandra"
+	"github.com/mayfly-db/mayfly/internal/cqlshrc"
 )
 
 // A store syncs once a batch, so its batches are large. By default, Cassandra
@@ -38,6 +39,7 @@ type batch struct {
 	statements []session.BatchStatement
 	origins    []origin // one for each statement
 	unreadable []rejection
+	empty      int // rows that have fields, all of them empty
 
 	values []session.Value // backs the statements
 	bytes  int
@@ -85,14 +87,11 @@ func (j *job) load(ctx context.Context) error {
 
 // inputPaths expands a list of names and patterns. An empty path is STDIN.
 func (j *job) inputPaths() (paths []string, err error) {
-	if j.path == "" && j.Stdin == nil {
-		return nil, errors.New("COPY FROM STDIN needs standard input to itself: give the command with -e or -f")
-	}
-	if _, err := os.Stat(expandHome(j.path)); err == nil || j.path == "" {
-		return []string{expandHome(j.path)}, nil
+	if _, err := os.Stat(cqlshrc.ExpandHome(j.path)); err == nil || j.path == "" {
+		return []string{cqlshrc.ExpandHome(j.path)}, nil
 	}
 	for pattern := range strings.SplitSeq(j.path, ",") {
-		matches, err := filepath.Glob(expandHome(strings.TrimSpace(pattern)))
+		matches, err := filepath.Glob(cqlshrc.ExpandHome(strings.TrimSpace(pattern)))
 		if err != nil || len(matches) == 0 {
 			return nil, fmt.Errorf("there is no file '%s'", pattern)
 		}
@@ -121,6 +120,7 @@ func (f *feeder) feedFile(ctx context.Context, path string) error {
 		in = file
 	}
 	r := newReader(&f.options, in)
+	defer r.close()
 	r.untilMark = path == ""
 	l, err := f.readLayout(r)
 	if err != nil {
@@ -134,6 +134,9 @@ func (f *feeder) feedFile(ctx context.Context, path string) error {
 		return err
 	}
 	err = f.feedRows(ctx, b)
+	for err == nil && f.Inline && r.untilMark { // the rows past MAXROWS are no statements
+		_, err = r.next()
+	}
 	return cmp.Or(f.send(ctx), err)
 }
 
@@ -144,8 +147,13 @@ func (f *feeder) feedRows(ctx context.Context, b *binder) error {
 		if err != nil {
 			return err
 		}
-		if rec.isBlank(len(b.layout.columns)) && !b.hasEmptyKey(rec, values) {
-			continue
+		if rec.isBlank(len(b.layout.columns)) {
+			if isRow, err := b.isRow(rec, values); err != nil {
+				return err
+			} else if !isRow {
+				f.batch.empty += min(len(strings.TrimSpace(rec.raw)), 1)
+				continue
+			}
 		}
 		if f.rowsRead++; f.rowsRead > f.skipRows {
 			if first && !f.given["HEADER"] {

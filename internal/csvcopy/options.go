@@ -25,14 +25,16 @@ const unlimited = -1
 type options struct {
 	given map[string]bool
 
-	delimiter, quote byte
-	escape           byte // the same as quote if quotes are doubled instead
-	header           bool
-	null             string
-	encoding         encoding.Encoding // nil is UTF-8
-	reportFrequency  float64
+	delimiter, quote     byte
+	escape               byte // the same as quote if quotes are doubled instead
+	header               bool
+	null                 string
+	encoding             encoding.Encoding // nil is UTF-8
+	reportFrequency      float64
+	configFile, rateFile string
+	maxAttempts          int
 
-	timeFormat                      string
+	timeFormat, epochUnit           string
 	decimalSep, thousandsSep        string
 	boolStyle                       []string // true, then false
 	floatPrecision, doublePrecision int
@@ -51,7 +53,7 @@ type options struct {
 
 func defaultOptions() options {
 	return options{
-		given: map[string]bool{}, delimiter: ',', quote: '"', escape: '\\', reportFrequency: 0.25,
+		given: map[string]bool{}, delimiter: ',', quote: '"', escape: '\\', reportFrequency: 0.25, maxAttempts: 5,
 		decimalSep: ".", boolStyle: []string{"True", "False"}, floatPrecision: unlimited, doublePrecision: unlimited,
 		maxRows: unlimited, maxParseErrors: unlimited, maxInsertErrors: 1000, ttl: unlimited,
 		pageSize: 5000, maxOutputSize: unlimited,
@@ -72,10 +74,14 @@ func (o *options) known() map[string]option {
 		"NULL":            {from | to, text(&o.null)},
 		"ENCODING":        {from | to, o.setEncoding},
 		"REPORTFREQUENCY": {from | to, o.setReportFrequency},
+		"RATEFILE":        {from | to, text(&o.rateFile)},
+		"CONFIGFILE":      {from | to, text(&o.configFile)},
+		"MAXATTEMPTS":     {from | to, integer(&o.maxAttempts, 0, math.MaxInt)},
 		"DATETIMEFORMAT":  {from | to, text(&o.timeFormat)},
 		"DECIMALSEP":      {from | to, text(&o.decimalSep)},
 		"THOUSANDSSEP":    {from | to, text(&o.thousandsSep)},
 		"BOOLSTYLE":       {from | to, list(&o.boolStyle)},
+		"EPOCHUNIT":       {from, o.setEpochUnit},
 		"SKIPLINES":       {from, integer(&o.skipLines, 0, math.MaxInt)},
 		"SKIPROWS":        {from, integer(&o.skipRows, 0, math.MaxInt)},
 		"MAXROWS":         {from, integer(&o.maxRows, unlimited, math.MaxInt)},
@@ -96,15 +102,14 @@ func (o *options) known() map[string]option {
 	}
 }
 
-// tuning returns the options that steer cqlsh's own workers, batches and retries.
-// They cannot change the data, so a script may give them: each value is checked,
-// and dropped.
-func tuning() map[string]option {
+// tuning returns the options that steer cqlsh's own workers and batches, and those
+// that only pace the other direction. They cannot change the data, so a script may
+// give them: each value is checked, and dropped.
+func tuning(d direction) map[string]option {
 	atLeast := func(least int64) option { return option{from | to, integer(new(int), least, math.MaxInt)} }
-	return map[string]option{
+	options := map[string]option{
 		"CHILDTIMEOUT":        atLeast(0),
 		"CHUNKSIZE":           atLeast(1),
-		"MAXATTEMPTS":         atLeast(0),
 		"MAXBACKOFFATTEMPTS":  atLeast(0),
 		"MAXINFLIGHTMESSAGES": atLeast(1),
 		"MAXPENDINGCHUNKS":    atLeast(1),
@@ -115,22 +120,21 @@ func tuning() map[string]option {
 		"PREPAREDSTATEMENTS":  {from | to, boolean(new(bool))},
 		"REQUESTTIMEOUT":      atLeast(0),
 	}
+	for _, name := range map[direction][]string{from: {"PAGESIZE"}, to: {"INGESTRATE", "MAXBATCHSIZE"}}[d] {
+		options[name] = atLeast(1)
+	}
+	return options
 }
-
-// unsupported lists cqlsh's options that name a further file to read or write.
-var unsupported = []string{"CONFIGFILE", "RATEFILE"}
 
 func (o *options) set(d direction, name, value string) error {
 	known := o.known()
-	maps.Copy(known, tuning())
+	maps.Copy(known, tuning(d))
 	option, ok := known[name]
 	switch {
-	case slices.Contains(unsupported, name):
-		return fmt.Errorf("cqlsh's COPY option %s is not supported: leave it out", name)
 	case !ok:
 		return fmt.Errorf("unrecognized COPY option %s%s", name, cqlerr.Suggest(name, slices.Collect(maps.Keys(known))))
 	case option.directions&d == 0:
-		return fmt.Errorf("the option %s is only for COPY %s", name, map[direction]string{from: "FROM", to: "TO"}[option.directions])
+		return fmt.Errorf("the option %s is only for COPY %s", name, option.directions)
 	case o.given[name]:
 		return fmt.Errorf("the COPY option %s is given twice", name)
 	}
@@ -142,8 +146,8 @@ func (o *options) set(d direction, name, value string) error {
 }
 
 // withoutEffect lists the tuning options that were given.
-func (o *options) withoutEffect() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tuning())), func(name string) bool { return !o.given[name] })
+func (o *options) withoutEffect(d direction) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tuning(d))), func(name string) bool { return !o.given[name] })
 }
 
 // check refuses options that would make a file unreadable.
@@ -167,6 +171,13 @@ func (o *options) setEncoding(name string) (err error) {
 	}
 	if o.encoding == unicode.UTF8 { // whose decoder would replace bad bytes
 		o.encoding = nil
+	}
+	return nil
+}
+
+func (o *options) setEpochUnit(name string) error {
+	if o.epochUnit = strings.ToLower(name); epochUnits[o.epochUnit] == 0 {
+		return errors.New("it takes 's', 'ms', 'us', 'ns' or 'cqlsh'")
 	}
 	return nil
 }

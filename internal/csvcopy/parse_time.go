@@ -1,6 +1,7 @@
 package csvcopy
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,15 +12,6 @@ import (
 	"github.com/ncruces/go-strftime"
 
 	"github.com/mayfly-db/mayfly/cql/types"
-)
-
-const (
-	// A smaller count is before 1973 as milliseconds, and may well be seconds.
-	leastPlainMillis = 100_000_000_000
-
-	// cqlsh writes a date outside the years 1 to 9999 as days since 1970.
-	firstSpelledDay, lastSpelledDay = -719_162, 2_932_896
-	secondsPerDay                   = 24 * 60 * 60
 )
 
 // commonLayouts are tried first, for speed. Each also takes a fraction.
@@ -40,10 +32,7 @@ func (o *options) parseTimestamp(text string) (time.Time, error) {
 		}
 	}
 	if count, err := strconv.ParseInt(text, 10, 64); err == nil {
-		if o.timeFormat != "%Q" && spellsDate(text, "200601021504", "20060102150405") {
-			return time.Time{}, fmt.Errorf("%s may be a date or milliseconds: use DATETIMEFORMAT = '%%Y%%m%%d%%H%%M', '%%Y%%m%%d%%H%%M%%S' or '%%Q'", text)
-		}
-		return o.parseCount(count)
+		return o.parseCount(text, count)
 	}
 	day, clock, err := o.splitDate(text)
 	if err != nil {
@@ -54,6 +43,15 @@ func (o *options) parseTimestamp(text string) (time.Time, error) {
 		err = errNoDate(text)
 	}
 	return time.UnixMilli(millis).UTC(), err
+}
+
+// spells reports whether DATETIMEFORMAT reads a day out of digits.
+func (o *options) spells(digits string) bool {
+	if !strings.Contains(o.timeFormat, "%d") {
+		return false
+	}
+	_, err := strftime.Parse(o.timeFormat, digits)
+	return err == nil
 }
 
 // spellsDate reports whether digits, in one of the layouts, are a date near our time.
@@ -67,29 +65,11 @@ func spellsDate(digits string, layouts ...string) bool {
 	})
 }
 
-func (o *options) parseCount(count int64) (time.Time, error) {
-	small := -leastPlainMillis < count && count < leastPlainMillis
-	switch {
-	case o.timeFormat == "%s" && small:
-		return time.Unix(count, 0), nil
-	case o.timeFormat == "%Q" || o.timeFormat != "%s" && (!small || count == 0):
-		return time.UnixMilli(count), nil
-	}
-	return time.Time{}, fmt.Errorf("the unit of the time %d is in doubt: use DATETIMEFORMAT = '%%s' for seconds, '%%Q' for milliseconds, or '%%Y%%m%%d'", count)
-}
-
 func (o *options) parseDate(text string) ([]byte, error) {
-	if days, err := strconv.ParseInt(text, 10, 32); err == nil && !strings.Contains(o.timeFormat, "%d") {
-		if date, err := time.Parse("20060102", text); err == nil && date.Year() < 2200 {
-			return types.AppendDate(nil, date)
+	if count, err := strconv.ParseInt(text, 10, 64); err == nil && !o.spells(text) {
+		if v, err := o.parseDays(text, count); !errors.Is(err, errNotDays) {
+			return v, err
 		}
-		if spellsDate(fmt.Sprintf("%08d", days), "02012006", "01022006") {
-			return nil, fmt.Errorf("%s may have the day or the month first: use DATETIMEFORMAT = '%%d%%m%%Y' or '%%m%%d%%Y'", text)
-		}
-		if days < firstSpelledDay || days > lastSpelledDay {
-			return types.AppendDate(nil, time.Unix(days*secondsPerDay, 0).UTC())
-		}
-		return nil, errNoDate(text)
 	}
 	if o.timeFormat == "" {
 		if date, err := time.Parse(time.DateOnly, text); err == nil {
@@ -97,7 +77,9 @@ func (o *options) parseDate(text string) ([]byte, error) {
 		}
 	}
 	instant, err := o.parseTimestamp(text)
-	if err != nil {
+	if doubt, ok := errors.AsType[farCount](err); ok { // cqlsh writes no milliseconds in a date
+		return nil, doubt.error
+	} else if err != nil {
 		return nil, err
 	}
 	if hour, minute, second := instant.Clock(); hour+minute+second+instant.Nanosecond() != 0 {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -40,30 +41,58 @@ type record struct {
 // reader splits a file into records. encoding/csv knows no escape character.
 type reader struct {
 	*options
-	lines *bufio.Scanner
+	lines lineSource
 	line  int
 	// untilMark ends the input at a line that holds only \., as cqlsh does on STDIN.
 	untilMark bool
+
+	// These serve lookAhead. File is nil if the input can be read only once.
+	file    *os.File
+	spools  []*os.File
+	isAhead bool
 
 	record
 	rest     string // of the current line
 	raws     []byte // the record's lines, if it has several
 	unquoted []byte
 
-	// A file either escapes with backslashes or does not. These are the first
-	// lines that showed each; once there are both, no backslash can be trusted.
+	// A file either escapes with backslashes or does not. These are lines
+	// that show each; if there are both, no escape can be trusted.
 	escapedAt, plainAt int
+	escaped            bool // whether the record has an escape
+
+	// quotesAll says that the first record with any text quotes every field, needlessly.
+	hasSeenText, quotesAll bool
 }
 
 func newReader(o *options, in io.Reader) *reader {
+	r := &reader{options: o, lines: o.decode(in)}
+	if file, ok := in.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			r.file = file
+		}
+	}
+	return r
+}
+
+func (o *options) decode(in io.Reader) lineSource {
 	var decoder transform.Transformer = transform.Nop
 	if o.encoding != nil {
 		decoder = o.encoding.NewDecoder()
 	}
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(decoder)))
+	return scanLines(transform.NewReader(in, unicode.BOMOverride(decoder)))
+}
+
+func scanLines(in io.Reader) lineSource {
+	lines := bufio.NewScanner(in)
 	lines.Buffer(make([]byte, 64<<10), maxRecord)
 	lines.Split(splitLines)
-	return &reader{options: o, lines: lines}
+	return func() (string, error) {
+		if lines.Err() != nil || !lines.Scan() {
+			return "", cmp.Or(lines.Err(), io.EOF)
+		}
+		return lines.Text(), nil
+	}
 }
 
 // splitLines yields lines with their ends, which are LF, CRLF or CR.
@@ -81,27 +110,36 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 	return end, data[:end], nil
 }
 
-func (r *reader) nextLine() error {
-	if !r.lines.Scan() {
-		if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
-			return fmt.Errorf("line %d is longer than %d MiB", r.line+1, maxRecord>>20)
-		}
-		return cmp.Or(r.lines.Err(), io.EOF)
+func (r *reader) nextLine() (err error) {
+	if r.rest, err = r.lines(); errors.Is(err, bufio.ErrTooLong) {
+		return fmt.Errorf("line %d is longer than %d MiB", r.line+1, maxRecord>>20)
+	} else if err == nil {
+		r.line++
 	}
-	r.line++
-	r.rest = r.lines.Text()
-	return nil
+	return err
+}
+
+// firstLine is nextLine outside any record, where the input may end at a mark.
+func (r *reader) firstLine() error {
+	err := r.nextLine()
+	if err == nil && r.untilMark && IsEndMark(r.rest) {
+		return r.fail(io.EOF)
+	}
+	return err
+}
+
+// fail ends the input with err, and returns it.
+func (r *reader) fail(err error) error {
+	r.lines = func() (string, error) { return "", err }
+	return err
 }
 
 // next reads a record, which is valid until the next call, or returns io.EOF.
 func (r *reader) next() (*record, error) {
-	if err := r.nextLine(); err != nil {
+	if err := r.firstLine(); err != nil {
 		return nil, err
 	}
-	if r.untilMark && strings.TrimSpace(r.rest) == `\.` {
-		return nil, io.EOF
-	}
-	r.record, r.raws = record{line: r.line, raw: r.rest, fields: r.fields[:0]}, r.raws[:0]
+	r.record, r.raws, r.escaped = record{line: r.line, raw: r.rest, fields: r.fields[:0]}, r.raws[:0], false
 	for more := true; more; {
 		f, err := r.readField()
 		if err != nil {
@@ -117,8 +155,29 @@ func (r *reader) next() (*record, error) {
 	if len(r.raws) > 0 {
 		r.raw = string(r.raws)
 	}
+	if !r.hasSeenText && !r.isBlank(0) {
+		r.hasSeenText = true
+		r.quotesAll = !r.quotesMatter() && !slices.ContainsFunc(r.fields, func(f field) bool { return !f.quoted })
+	}
+	if r.escaped && r.escapedAt == 0 {
+		if err := r.noteFirstEscape(); err != nil {
+			return nil, err
+		}
+	}
 	r.judge()
 	return &r.record, nil
+}
+
+// noteFirstEscape searches the rest of the file for a reason to doubt its escapes.
+func (r *reader) noteFirstEscape() error {
+	if r.escapedAt = r.record.line; r.plainAt > 0 || r.isAhead || r.given["ESCAPE"] {
+		return nil
+	}
+	_, err := r.lookAhead(func(ahead *reader) bool {
+		r.plainAt = ahead.plainAt
+		return r.plainAt > 0
+	})
+	return err
 }
 
 // judge looks for the flaws that belong to no one field.
@@ -128,9 +187,10 @@ func (r *reader) judge() {
 		r.flaw = errors.New("the text is not UTF-8: name its encoding, as in ENCODING = 'windows-1252' or 'utf-16le'")
 	case r.encoding != nil && strings.ContainsRune(r.raw, utf8.RuneError):
 		r.flaw = errors.New("the text is not in the encoding that ENCODING names")
-	case r.escapedAt > 0 && r.plainAt > 0 && !r.given["ESCAPE"] && (r.mayEscape() || r.plainAt >= r.record.line):
-		r.flaw = fmt.Errorf(`a backslash is doubtful, as line %d seems to escape with one and line %d does not: `+
-			`ESCAPE = '"' makes every backslash plain text, and ESCAPE = '\' reads \\ and \" as escapes`, r.escapedAt, r.plainAt)
+	case r.escaped && r.plainAt > 0 && !r.given["ESCAPE"]:
+		r.flaw = fmt.Errorf(`a backslash is doubtful, as line %d seems to escape with one and line %d does not; `+
+			`no such row is loaded, and the others read the same either way: `+
+			`ESCAPE = '"' makes every backslash plain text, and ESCAPE = '\' reads \\ and \" as escapes`, r.record.line, r.plainAt)
 	case r.flaw != nil:
 		r.flaw = fmt.Errorf("%w%s", r.flaw, r.escapeHint())
 	}
@@ -220,7 +280,7 @@ func (r *reader) continueRecord() error {
 func (r *reader) take() {
 	if r.rest[0] == r.escape && r.escape != r.quote {
 		if len(r.rest) > 1 && r.isEscapable(r.rest[1]) {
-			r.rest, r.escapedAt = r.rest[1:], cmp.Or(r.escapedAt, r.line)
+			r.rest, r.escaped = r.rest[1:], true
 		} else {
 			r.plainAt = cmp.Or(r.plainAt, r.line)
 		}

@@ -19,6 +19,7 @@ type binder struct {
 	*job
 	layout layout
 	reader *reader
+	traits []trait
 
 	// bound lists the statement's markers: regular columns, static ones, the
 	// partition key and the clustering key. So those of staticOnly are a slice.
@@ -32,7 +33,7 @@ type binder struct {
 }
 
 func (j *job) newBinder(ctx context.Context, r *reader, l layout) (b *binder, err error) {
-	b = &binder{job: j, layout: l, reader: r, seed: maphash.MakeSeed()}
+	b = &binder{job: j, layout: l, reader: r, traits: newTraits(l), seed: maphash.MakeSeed()}
 	add := func(columns []*schema.Column) int {
 		for _, column := range columns {
 			if i := slices.Index(l.columns, column); i >= 0 {
@@ -70,8 +71,11 @@ func (b *binder) bind(rec *record, values []session.Value) (s session.BatchState
 	if err := b.checkShape(rec); err != nil {
 		return s, err
 	}
+	for i := range b.traits {
+		b.traits[i].note(rec)
+	}
 	for i, column := range b.bound {
-		v, err := b.value(column, rec.fields[b.fieldOf[i]])
+		v, err := b.value(column, rec, b.fieldOf[i])
 		if err != nil {
 			return s, fmt.Errorf("column %s: %w", column.Name, err)
 		}
@@ -86,17 +90,6 @@ func (b *binder) bind(rec *record, values []session.Value) (s session.BatchState
 		return s, fmt.Errorf("the primary key column %s has no value", b.bound[b.partition+i].Name)
 	}
 	return s, nil
-}
-
-// hasEmptyKey reports whether a record without text is a row all the same: each
-// part of a composite partition key may be empty text. A file that quotes every
-// field writes its empty rows that way, so the record must also have a bare one.
-func (b *binder) hasEmptyKey(rec *record, scratch []session.Value) bool {
-	if len(b.table.PartitionKey) == 1 || !slices.Contains(rec.fields, field{}) {
-		return false
-	}
-	_, err := b.bind(rec, scratch)
-	return err == nil
 }
 
 func allNull(values []session.Value) bool {
@@ -125,10 +118,11 @@ func (b *binder) checkShape(rec *record) error {
 }
 
 // value returns nil for a field that is null.
-func (b *binder) value(column *schema.Column, f field) ([]byte, error) {
+func (b *binder) value(column *schema.Column, rec *record, field int) ([]byte, error) {
+	f := rec.fields[field]
 	if !isText(column.Type) {
 		if text := strings.TrimSpace(f.text); text != "" && text != b.null && f.text != b.null {
-			return b.parse(column.Type, text)
+			return b.parseField(column.Type, field, text)
 		}
 		return nil, nil
 	}
