@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/mayfly-db/mayfly/cql/admin"
 	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/cql/types"
 	"github.com/mayfly-db/mayfly/internal/cassandra"
 	"github.com/mayfly-db/mayfly/internal/choice"
 	"github.com/mayfly-db/mayfly/internal/protocol"
@@ -29,6 +31,7 @@ type cqlshFlags struct {
 	color, noColor, tty, debug, noHistory bool
 	requestTimeout                        time.Duration
 	settingsFile, credentialsFile         string
+	style                                 types.Style
 }
 
 func cqlshCommand() *cobra.Command {
@@ -60,7 +63,7 @@ func cqlshCommand() *cobra.Command {
 }
 
 func (f *cqlshFlags) run(cmd *cobra.Command) error {
-	if err := f.readSettings(cmd.ErrOrStderr()); err != nil {
+	if err := f.readSettings(cmd.Flags(), cmd.ErrOrStderr()); err != nil {
 		return err
 	}
 	switch {
@@ -86,7 +89,7 @@ func (f *cqlshFlags) runScript(cmd *cobra.Command, name string, script io.Reader
 	defer stop()
 	return f.withShell(ctx, cmd, func(sh *shell.Shell) error {
 		if script != cmd.InOrStdin() {
-			sh.Stdin = cmd.InOrStdin()
+			sh.Stdin = bufio.NewReader(cmd.InOrStdin())
 		}
 		if f.tty {
 			sh.Echo()
@@ -112,7 +115,7 @@ func (f *cqlshFlags) withShell(ctx context.Context, cmd *cobra.Command, work fun
 }
 
 func (f *cqlshFlags) configure(o *shell.Options, cmd *cobra.Command) (err error) {
-	o.Debug, o.RequestTimeout = f.debug, f.requestTimeout
+	o.Debug, o.RequestTimeout, o.Style, o.SettingsFile = f.debug, f.requestTimeout, f.style, f.settingsFile
 	o.Color = f.color || !f.noColor && isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	server := f.store.server
 	if !server.given {

@@ -15,7 +15,7 @@ func TestLoginAndCqlshSettings(t *testing.T) {
 	defer stop()
 	u.env = plain
 	settings := "[connection]\nhostname = 127.0.0.1\nport = " + port +
-		"\n[authentication]\nusername = admin\npassword = a#secret\n[ui]\ntimezone = UTC\n"
+		"\n[authentication]\nusername = admin\npassword = a#secret\n[ui]\ncompletekey = tab\n"
 	if err := os.WriteFile(filepath.Join(u.home, "rc"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func TestLoginAndCqlshSettings(t *testing.T) {
 		createKeyspace+"CREATE ROLE app WITH LOGIN = true AND PASSWORD = 'p; q'; SHOW HOST; SHOW VERSION; CONSISTENCY")
 	wantText(t, got.stdout, " at 127.0.0.1:"+port+"\n[mayfly ")
 	wantText(t, got.stdout, "level is ONE.")
-	wantText(t, got.stderr, "ui.timezone is not supported")
+	wantText(t, got.stderr, "ui.completekey is not supported")
 
 	u.env = append(u.env, "CQLSH_HOST=127.0.0.1", "CQLSH_PORT="+port)
 	const admin = "--username=admin --password=a#secret -e"
@@ -35,6 +35,26 @@ func TestLoginAndCqlshSettings(t *testing.T) {
 	wantText(t, u.run("cqlsh", "--memory", "-e", "SHOW HOST").stdout, "in memory")
 	u.wantRefusal("only utf-8", "cqlsh", "--memory", "--encoding", "latin-1")
 	u.wantRefusal("3, 4 or 5", "cqlsh", "--memory", "--protocol-version", "2")
+}
+
+func TestDisplaySettings(t *testing.T) {
+	u := newUser(t)
+	const script = createKeyspace + `USE mykeyspace; CREATE TABLE t (at timestamp PRIMARY KEY, d double, f list<float>);
+		INSERT INTO t (at, d, f) VALUES ('2024-03-25 14:05:00Z', 1.23456789, [1.23456789]); SELECT * FROM t; COPY t (at, d) TO STDOUT`
+	for settings, want := range map[string]string{
+		"[ui]\ntimezone = Asia/Tokyo\nfloat_precision = 2":   "2024-03-25 23:05:00.000000+0900 | 1.23 | [1.23]",
+		"[ui]\ntime_format = %d.%m.%Y\ndouble_precision = 7": "25.03.2024 | 1.2345679 | [1.23457]",
+		"[copy]\ndelimiter = |":                              "+0000|1.23456789\r\n",
+		"[ui]\ntimezone = Mars":                              `rc: ui.timezone is "Mars"`,
+		"[ui]\ncolor = perhaps":                              "want true or false",
+		"[ui]\nhunter2":                                      "rc has a line that is neither",
+	} {
+		if err := os.WriteFile(filepath.Join(u.home, "rc"), []byte(settings), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got := u.try("", "cqlsh", "--memory", "--cqlshrc", "rc", "-e", script)
+		wantText(t, got.stdout+got.stderr, want)
+	}
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {

@@ -115,6 +115,14 @@ func TestTerminal(t *testing.T) {
 	term.enter("AS edit\x12\r") // Ctrl-R
 	term.await(" edited\r\n---")
 
+	term.enter("HISTORY 1\r")
+	term.await("\x1b[?2004l")
+	term.await("AS edited\r\n")
+	term.enter("COPY t FROM STDIN\r")
+	term.await("Type the rows")
+	term.press("not a uuid,it's\r\\.\r")
+	term.await("1 row rejected")
+
 	term.enter("SELECT k FROM t LIMIT 60;\r")
 	term.await("---MORE---")
 	term.press(" ")

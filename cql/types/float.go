@@ -51,13 +51,12 @@ func floatText(v []byte) string {
 	return text
 }
 
-// floatDisplay rounds as cqlsh does: to 5 decimals, a double too.
-func floatDisplay(v []byte) string {
+// floatDisplay rounds as cqlsh does, to so many decimals.
+func floatDisplay(v []byte, precision int) string {
 	f := Float64(v)
 	if !isFinite(f) {
 		return floatText(v)
 	}
-	precision := 5
 	if exponent := math.Trunc(math.Log10(math.Abs(f))); -4 <= exponent && exponent < float64(precision) {
 		precision += int(exponent) + 1
 	}

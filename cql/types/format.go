@@ -65,9 +65,21 @@ func (t *Type) CQL(v []byte) string {
 	return t.Text(v)
 }
 
+// Style holds cqlsh's choices of how to print values.
+type Style struct {
+	FloatDecimals, DoubleDecimals int
+	Timestamp                     func(time.Time) string
+}
+
+// DefaultStyle is that of a cqlsh with no settings.
+var DefaultStyle = Style{5, 5, func(t time.Time) string { return formatInstant(t, "2006-01-02 15:04:05.000000-0700") }}
+
+// Display returns v in the [DefaultStyle].
+func (t *Type) Display(v []byte) string { return DefaultStyle.Display(t, v) }
+
 // Display returns v as cqlsh prints it. It doubles backslashes, and leaves
 // control characters for the caller to escape as its output needs.
-func (t *Type) Display(v []byte) string {
+func (s *Style) Display(t *Type, v []byte) string {
 	if v == nil {
 		return "null"
 	}
@@ -82,22 +94,24 @@ func (t *Type) Display(v []byte) string {
 			return "True"
 		}
 		return "False"
-	case KindFloat, KindDouble:
-		return floatDisplay(v)
+	case KindFloat:
+		return floatDisplay(v, s.FloatDecimals)
+	case KindDouble:
+		return floatDisplay(v, s.DoubleDecimals)
 	case KindTimestamp:
-		return formatInstant(t.Instant(v), "2006-01-02 15:04:05.000000-0700")
+		return s.Timestamp(t.Instant(v))
 	}
 	if t.IsScalar() {
 		return t.Text(v)
 	}
-	return t.formatParts(v, (*Type).displayPart)
+	return t.formatParts(v, s.displayPart)
 }
 
-func (t *Type) displayPart(v []byte) string {
+func (s *Style) displayPart(t *Type, v []byte) string {
 	if v != nil && (t == Text || t == ASCII || t == Inet || t == Timestamp) {
-		return QuoteString(t.Display(v))
+		return QuoteString(s.Display(t, v))
 	}
-	return t.Display(v)
+	return s.Display(t, v)
 }
 
 // formatParts lays a value out in CQL's syntax, with each part as format gives it.

@@ -31,7 +31,10 @@ func commands() []command {
 		{"CONSISTENCY", "level", "Set the consistency level, for a cluster", (*Shell).setConsistency},
 		{"SERIAL", "CONSISTENCY level", "Set the consistency level of conditions", (*Shell).setSerialConsistency},
 		{"LOGIN", "role ['password']", "Log in to the server as another role", (*Shell).login},
-		{"SHOW", "VERSION | HOST | SESSION id", "Show the versions, the store, or a past trace", (*Shell).show},
+		{"SHOW", "VERSION | HOST | ...", "Show the versions, the store, a past trace or a token's replicas", (*Shell).show},
+		{"DEBUG", "ON | OFF", "Report how long each statement takes", (*Shell).setDebug},
+		{"HISTORY", "count", "List the latest entries that were typed", (*Shell).listHistory},
+		{"UNICODE", "", "Explain how text is printed", (*Shell).explainText},
 		{"CLEAR", "", "Clear the screen", (*Shell).clear},
 		{"CLS", "", "The same as CLEAR", (*Shell).clear},
 		{"HELP", "topic", "Print this text, or examples of a command or a statement", (*Shell).help},
@@ -47,6 +50,9 @@ func commandNames() []string {
 	}
 	return names
 }
+
+// lineCommands returns the first words of what ends with its line.
+func lineCommands() []string { return append(commandNames(), "DESC", "DESCRIBE") }
 
 // token matches a word of a command in single quotes, then a comment, where --
 // before a word is a flag, then any other word.

@@ -159,7 +159,7 @@ func (c *completion) arguments(ctx context.Context) []string {
 
 func firstArguments(command string) (choices []string) {
 	switch command {
-	case "ECHO", "EXPAND", "EXPIRY", "PAGING", "TRACING":
+	case "DEBUG", "ECHO", "EXPAND", "EXPIRY", "PAGING", "TRACING":
 		return []string{"ON", "OFF"}
 	case "CAPTURE":
 		return []string{"OFF"}
@@ -168,7 +168,7 @@ func firstArguments(command string) (choices []string) {
 	case "SERIAL":
 		return []string{"CONSISTENCY"}
 	case "SHOW":
-		return []string{"HOST", "SESSION", "VERSION"}
+		return []string{"HOST", "REPLICAS", "SESSION", "VERSION"}
 	case "HELP":
 		return helpTopicNames()
 	case "NODETOOL":

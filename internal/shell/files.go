@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/mayfly-db/mayfly/internal/cqlshrc"
 )
 
 // maxSources is how deep SOURCE can nest, which stops a script that runs itself.
@@ -20,7 +21,7 @@ func (sh *Shell) source(ctx context.Context, args []string) error {
 	if sh.sources == maxSources {
 		return fmt.Errorf("SOURCE is nested more than %d deep, which is the limit", maxSources)
 	}
-	file, err := openPath(args[0], os.O_RDONLY)
+	file, err := os.Open(cqlshrc.ExpandHome(args[0]))
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (sh *Shell) setCapture(_ context.Context, args []string) (err error) {
 	case sh.capture != nil:
 		return fmt.Errorf("already capturing to '%s'; CAPTURE OFF ends that", sh.capture.Name())
 	}
-	if sh.capture, err = openPath(args[0], os.O_WRONLY|os.O_CREATE|os.O_APPEND); err != nil {
+	if sh.capture, err = os.OpenFile(cqlshrc.ExpandHome(args[0]), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return err
 	}
 	return sh.remark("Now capturing query output to '%s'.", sh.capture.Name())
@@ -58,16 +59,4 @@ func (sh *Shell) endCapture() error {
 		return nil
 	}
 	return file.Close()
-}
-
-// openPath opens a file whose name may start with ~/, for the home directory.
-func openPath(path string, flags int) (*os.File, error) {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil, err
-		}
-		path = filepath.Join(home, rest)
-	}
-	return os.OpenFile(path, flags, 0o666)
 }

@@ -61,6 +61,8 @@ func (sh *Shell) listCommands() error {
 	return err
 }
 
+func (sh *Shell) explainText(context.Context, []string) error { return sh.helpOn("UNICODE") }
+
 // helpOn takes cqlsh's topics, such as CREATE_TABLE, by their first word.
 func (sh *Shell) helpOn(topic string) error {
 	name, _, _ := strings.Cut(strings.ToUpper(topic), "_")

@@ -1,11 +1,50 @@
 package shell
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/reeflective/readline"
+
+	"github.com/mayfly-db/mayfly/internal/texttable"
 )
+
+// history is what HISTORY lists.
+type history struct {
+	entries readline.History // nil except at the prompt
+	shown   int
+}
+
+const defaultHistoryShown = 50
+
+func (sh *Shell) listHistory(_ context.Context, args []string) error {
+	h := &sh.history
+	if len(args) > 0 {
+		count, err := strconv.ParseUint(strings.Join(args, " "), 10, 31)
+		if err != nil || count == 0 {
+			return errors.New("HISTORY takes a number of entries")
+		}
+		h.shown = int(count)
+	}
+	if h.entries == nil {
+		return nil
+	}
+	end := h.entries.Len() - 1 // the last is this command
+	for i := max(0, end-cmp.Or(h.shown, defaultHistoryShown)); i < end; i++ {
+		entry, err := h.entries.GetLine(i)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(sh.remarks(), texttable.EscapeLines(entry))
+	}
+	return nil
+}
 
 // discreetHistory leaves out the entries that may hold a password.
 type discreetHistory struct{ readline.History }

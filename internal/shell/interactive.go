@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"github.com/reeflective/readline/inputrc"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/internal/csvcopy"
 	"github.com/mayfly-db/mayfly/internal/texttable"
 )
 
@@ -50,7 +52,13 @@ func (sh *Shell) RunInteractive(ctx context.Context, historyFile string, saveHis
 func (sh *Shell) newEditor(ctx context.Context, historyFile string, saveHistory bool) *readline.Shell {
 	editor := readline.NewShell()
 	editor.Prompt.Primary(sh.prompt)
-	editor.AcceptMultiline = func(typed []rune) bool { return cql.IsComplete(string(typed), commandNames()...) }
+	editor.AcceptMultiline = func(typed []rune) bool {
+		complete, wantsRows := isComplete(string(typed))
+		if wantsRows {
+			editor.Hint.SetTemporary(`Type the rows, and then \. on a line by itself.`)
+		}
+		return complete
+	}
 	maps.Copy(editor.Config.Vars, map[string]any{
 		"enable-bracketed-paste": true, // or a pasted tab would ask for completion
 
@@ -84,6 +92,7 @@ func (sh *Shell) newEditor(ctx context.Context, historyFile string, saveHistory 
 		sh.say("Warning: history will not be saved: " + err.Error())
 	}
 	editor.History.Add("history", history)
+	sh.history.entries = history
 	return editor
 }
 
@@ -123,17 +132,34 @@ func (sh *Shell) completeAtCursor(ctx context.Context, editor *readline.Shell) {
 func (sh *Shell) runTyped(ctx context.Context, typed string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	splitter := cql.NewSplitter(strings.NewReader(typed), commandNames()...)
-	for ctx.Err() == nil {
-		piece, err := splitter.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return explain(err)
+	_, err := sh.runAll(ctx, newScript(strings.NewReader(typed), new(bool)))
+	return cmp.Or(sh.settle(), err)
+}
+
+// isComplete reports whether an entry can run, or else whether it is a COPY that
+// lacks the end of its rows.
+func isComplete(typed string) (complete, wantsRows bool) {
+	var statements string
+	for line := range strings.Lines(typed) {
+		if wantsRows {
+			wantsRows = !csvcopy.IsEndMark(line)
+			continue
 		}
-		if err := sh.run(ctx, piece); err != nil {
-			return err
+		statements += line
+		if strings.Contains(strings.ToUpper(line), "STDIN") && endsWithCopyFromStdin(statements) {
+			statements, wantsRows = "", true
 		}
 	}
-	return errInterrupted
+	return !wantsRows && cql.IsComplete(statements, lineCommands()...), wantsRows
+}
+
+func endsWithCopyFromStdin(statements string) bool {
+	var last cql.Piece
+	for splitter := cql.NewSplitter(strings.NewReader(statements), lineCommands()...); ; {
+		piece, err := splitter.Next()
+		if err != nil {
+			return last.Command && csvcopy.ReadsStdin(last.Text)
+		}
+		last = piece
+	}
 }

@@ -3,7 +3,7 @@ package shell
 import (
 	"bufio"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/cql/types"
@@ -28,10 +28,10 @@ func (sh *Shell) newPrinter(statement string, columns []session.Column, lives li
 	switch {
 	case sh.format == JSON:
 		return newJSONPrinter(sh.out, columns)
-	case strings.HasPrefix(strings.ToUpper(statement), "DESC"):
+	case isDescribe(statement):
 		return &describePrinter{out: sh.out, headings: sh.keyspace == ""}
 	}
-	p := &tablePrinter{out: sh.out, expand: sh.expand, lives: lives, paint: palette(sh.Color && sh.capture == nil)}
+	p := &tablePrinter{out: sh.out, expand: sh.expand, lives: lives, style: &sh.Style, paint: palette(sh.Color && sh.capture == nil)}
 	for _, column := range columns[:len(columns)-len(lives.of)] {
 		p.header = append(p.header, p.paint.in(headerStyle, texttable.Escape(column.Name)))
 	}
@@ -46,14 +46,18 @@ type tablePrinter struct {
 	table  *texttable.Table
 	expand bool
 	lives  lives
+	style  *types.Style
 	paint  palette
 	rows   int
+
+	page [][]string // its memory serves each page in turn
 }
 
 func (p *tablePrinter) print(page *session.Result) (err error) {
-	rows := make([][]string, page.Len())
+	p.page = slices.Grow(p.page[:0], page.Len())[:page.Len()]
+	rows := p.page
 	for i := range rows {
-		rows[i] = p.cells(page.Columns, page.Row(i))
+		rows[i] = p.cells(rows[i], page.Columns, page.Row(i))
 	}
 	last := page.PagingState == nil
 	if p.expand && (p.rows+len(rows) > 0 || !last) {
@@ -74,11 +78,11 @@ func (p *tablePrinter) print(page *session.Result) (err error) {
 	return err
 }
 
-func (p *tablePrinter) cells(columns []session.Column, row [][]byte) []string {
-	cells := make([]string, len(p.header))
+func (p *tablePrinter) cells(cells []string, columns []session.Column, row [][]byte) []string {
+	cells = slices.Grow(cells[:0], len(p.header))[:len(p.header)]
 	for i := range cells {
 		t := columns[i].Type
-		cells[i] = p.paint.in(valueStyle(t, row[i]), texttable.Escape(t.Display(row[i])))
+		cells[i] = p.paint.in(valueStyle(t, row[i]), texttable.Escape(p.style.Display(t, row[i])))
 	}
 	for i, column := range p.lives.of {
 		at := len(cells) + i

@@ -7,39 +7,121 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/mayfly-db/mayfly/cql"
+	"github.com/mayfly-db/mayfly/internal/csvcopy"
 	"github.com/mayfly-db/mayfly/internal/texttable"
 )
 
-// RunScript runs the statements in script as they arrive, until it ends, one
-// fails or ctx is done. Its error starts with name and the statement's line.
-// The script is UTF-8, or UTF-16 with a byte-order mark.
-func (sh *Shell) RunScript(ctx context.Context, name string, script io.Reader) error {
-	text := interruptible(ctx, transform.NewReader(script, unicode.BOMOverride(transform.Nop)))
-	defer text.Close()
-	source := &lineReader{in: bufio.NewReader(text), keep: &sh.echo}
-	splitter := cql.NewSplitter(source, commandNames()...)
-	for {
-		piece, err := splitter.Next()
-		if errors.Is(err, io.EOF) {
-			sh.echoLines(source, source.lines+1)
-			return sh.out.Flush()
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", name, explain(err))
+const scriptBuffer = 64 << 10
+
+// script is a source of statements, and of the rows that follow a COPY FROM STDIN.
+type script struct {
+	*lineReader
+	splitter *cql.Splitter
+
+	whole io.ReaderAt // nil if the script can be read only once
+}
+
+func newScript(text io.Reader, echo *bool) *script {
+	lines := &lineReader{in: bufio.NewReaderSize(text, scriptBuffer), keep: echo}
+	return &script{lineReader: lines, splitter: cql.NewSplitter(lines, lineCommands()...)}
+}
+
+func decoded(script io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(script, scriptBuffer), unicode.BOMOverride(transform.Nop))
+}
+
+// next returns the next statement or command. As in cqlsh, a DESCRIBE that is
+// whole at the end of a line needs no semicolon.
+func (s *script) next() (cql.Piece, error) {
+	piece, err := s.splitter.Next()
+	if err != nil || !piece.Command || !isDescribe(piece.Text) {
+		return piece, err
+	}
+	if piece.Command = false; !parses(piece.Text) && !bytes.Contains(s.last, []byte(";")) {
+		if rest, err := s.splitter.Next(); err == nil {
+			piece.Text += "\n" + rest.Text
 		}
-		sh.echoLines(source, piece.Start.Line)
+	}
+	return piece, nil
+}
+
+func isDescribe(statement string) bool { return startsWith(statement, "DESC") }
+
+func startsWith(statement, word string) bool {
+	return len(statement) >= len(word) && strings.EqualFold(statement[:len(word)], word)
+}
+
+func parses(statement string) bool {
+	_, err := cql.Parse(statement)
+	return err == nil
+}
+
+// hasRowsAhead reports whether a later line is the mark that ends COPY's rows.
+func (s *script) hasRowsAhead() bool {
+	if s.whole == nil {
+		return false
+	}
+	lines := bufio.NewScanner(decoded(io.NewSectionReader(s.whole, 0, math.MaxInt64)))
+	lines.Buffer(nil, math.MaxInt32)
+	for number := 1; lines.Scan(); number++ {
+		if number > s.lines && csvcopy.IsEndMark(lines.Text()) {
+			return true
+		}
+	}
+	return false
+}
+
+// RunScript runs the statements in text as they arrive, until it ends, one
+// fails or ctx is done. Its error starts with name and the statement's line.
+// The script is UTF-8, or UTF-16 with a byte-order mark. What it wrote is on disk
+// when it returns.
+func (sh *Shell) RunScript(ctx context.Context, name string, text io.Reader) error {
+	reader := interruptible(ctx, decoded(text))
+	defer reader.Close()
+	source := newScript(reader, &sh.echo)
+	source.whole, _ = text.(io.ReaderAt)
+	line, err := sh.runAll(ctx, source)
+	// A write that did not reach the disk came before whatever else failed.
+	if lost := sh.settle(); lost != nil {
+		err = lost
+	}
+	if lost, ok := errors.AsType[*lostWrite](err); ok {
+		line = lost.line
+	}
+	switch {
+	case err == nil || errors.Is(err, errExit):
+		return nil
+	case line == 0:
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return fmt.Errorf("%s:%d: %w", name, line, err)
+}
+
+// runAll returns the line of the statement that failed, if one did.
+func (sh *Shell) runAll(ctx context.Context, source *script) (line int, err error) {
+	defer func(outer *script) { sh.script = outer }(sh.script)
+	sh.script = source
+	for {
+		piece, err := source.next()
+		if errors.Is(err, io.EOF) {
+			sh.echoLines(source.lineReader, source.lines+1)
+			return 0, sh.out.Flush()
+		} else if err != nil {
+			return 0, explain(err)
+		}
+		sh.echoLines(source.lineReader, piece.Start.Line)
 		if err = explain(ctx.Err()); err == nil {
 			err = sh.run(ctx, piece)
 		}
-		if errors.Is(err, errExit) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%s:%d: %w", name, piece.Start.Line, err)
+		if err != nil {
+			return piece.Start.Line, err
 		}
 	}
 }
@@ -55,58 +137,6 @@ func interruptible(ctx context.Context, r io.Reader) io.ReadCloser {
 		writer.CloseWithError(err)
 	}()
 	return reader
-}
-
-// lineReader yields at most one line a call. A splitter asks for no more than
-// it needs, so what was read since the last statement is the next statement
-// and the comments above it.
-type lineReader struct {
-	in     *bufio.Reader
-	unread []byte
-	lines  int // line breaks read so far
-
-	keep      *bool
-	kept      []byte // what was read while *keep, and is not yet echoed
-	keptStart int    // the line on which kept starts
-}
-
-func (r *lineReader) Read(p []byte) (int, error) {
-	if len(r.unread) == 0 {
-		line, err := r.readLine()
-		if len(line) == 0 {
-			return 0, err
-		}
-		r.note(line)
-		r.unread = line
-	}
-	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
-	return n, nil
-}
-
-// readLine returns the next line, or a part of a long one. CRLF becomes LF, as
-// in cqlsh, so that a string of several lines does not depend on the editor.
-func (r *lineReader) readLine() ([]byte, error) {
-	line, err := r.in.ReadSlice('\n')
-	if errors.Is(err, bufio.ErrBufferFull) {
-		return line[:len(line)-1], r.in.UnreadByte() // it may be a CRLF's first half
-	}
-	if text, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
-		return append(text, '\n'), nil
-	}
-	return line, err
-}
-
-func (r *lineReader) note(line []byte) {
-	if *r.keep {
-		if len(r.kept) == 0 {
-			r.keptStart = r.lines + 1
-		}
-		r.kept = append(r.kept, line...)
-	}
-	if bytes.HasSuffix(line, []byte("\n")) {
-		r.lines++
-	}
 }
 
 // echoLines prints what source kept as if it had been typed, with a prompt on

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/admin"
+	"github.com/mayfly-db/mayfly/cql/types"
 	"github.com/mayfly-db/mayfly/internal/cassandra"
 )
 
@@ -63,9 +65,28 @@ func (sh *Shell) show(ctx context.Context, args []string) error {
 		}
 		return sh.execute(ctx, "SELECT activity, source_elapsed FROM system_traces.events WHERE session_id = "+id.String())
 	case strings.HasPrefix(subject, "REPLICAS"):
-		return errors.New("SHOW REPLICAS is not supported: the shell does not track a cluster's ring")
+		return sh.showReplicas(ctx, args[1:])
 	}
-	return errors.New("SHOW takes VERSION, HOST, or SESSION and an id")
+	return errors.New("SHOW takes VERSION, HOST, SESSION and an id, or REPLICAS and a token")
+}
+
+func (sh *Shell) showReplicas(ctx context.Context, args []string) error {
+	keyspace := sh.keyspace
+	if len(args) == 2 {
+		keyspace, args = readName(args[1]), args[:1]
+	}
+	token, err := strconv.ParseInt(strings.Join(args, " "), 10, 64)
+	if err != nil || keyspace == "" {
+		return errors.New("SHOW REPLICAS takes a token, and then a keyspace unless one is in use")
+	}
+	replicas, err := cassandra.Replicas(ctx, impatient{sh.session, sh.RequestTimeout}, keyspace, token)
+	if err != nil {
+		return err
+	}
+	for i, address := range replicas {
+		replicas[i] = types.QuoteString(address)
+	}
+	return sh.remark("[%s]", strings.Join(replicas, ", "))
 }
 
 func (sh *Shell) eachRow(ctx context.Context, query string, args []string, visit func(row [][]byte) error) error {

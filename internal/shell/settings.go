@@ -20,6 +20,10 @@ func (sh *Shell) setTracing(_ context.Context, args []string) error {
 	return sh.setSwitch("TRACING", &sh.tracing, args)
 }
 
+func (sh *Shell) setDebug(_ context.Context, args []string) error {
+	return sh.setSwitch("DEBUG", &sh.Debug, args)
+}
+
 func (sh *Shell) setExpand(_ context.Context, args []string) error {
 	return sh.setSwitch("EXPAND", &sh.expand, args)
 }

@@ -39,8 +39,15 @@ type Options struct {
 	// RequestTimeout, unless it is 0, limits the wait for each page of a result.
 	RequestTimeout time.Duration
 
-	// Stdin is what COPY FROM STDIN reads. It is nil if statements come from there.
-	Stdin io.Reader
+	// Style is how tables show numbers and timestamps.
+	Style types.Style
+
+	// Stdin is what COPY FROM STDIN reads, unless its rows follow it in the script.
+	// It is nil if statements come from there.
+	Stdin *bufio.Reader
+
+	// SettingsFile is the cqlshrc whose sections on COPY apply, if any.
+	SettingsFile string
 
 	// Place names the store or the server, for SHOW HOST.
 	Place string
@@ -69,7 +76,13 @@ type Shell struct {
 
 	keyspace string
 	serial   protocol.Consistency
-	sources  int // how many SOURCE commands are running
+	sources  int     // how many SOURCE commands are running
+	script   *script // the innermost that is running
+	history  history
+
+	unsynced []unsyncedWrite // oldest first
+	request  session.Request // of the latest of them, and its result
+	result   session.Result
 
 	echo, tracing, expand, expiry bool
 }
@@ -78,7 +91,7 @@ type Shell struct {
 func New(s session.Session, format Format, out, messages io.Writer) *Shell {
 	screen := newPager(out)
 	return &Shell{
-		Options: Options{Consistency: protocol.LocalQuorum}, serial: protocol.Serial,
+		Options: Options{Consistency: protocol.LocalQuorum, Style: types.DefaultStyle}, serial: protocol.Serial,
 		session: s, format: format, out: bufio.NewWriterSize(screen, 64<<10), screen: screen, messages: messages,
 	}
 }
@@ -105,6 +118,12 @@ func readName(word string) string {
 
 // run runs one statement or shell command.
 func (sh *Shell) run(ctx context.Context, piece cql.Piece) error {
+	if store, ok := sh.canRunAhead(piece); ok {
+		return sh.runAhead(ctx, store, piece)
+	}
+	if err := sh.settle(); err != nil {
+		return err
+	}
 	ctx = client.WithSerialConsistency(client.WithConsistency(ctx, sh.Consistency), sh.serial)
 	if sh.Debug {
 		defer func(start time.Time) { sh.say(fmt.Sprint("Took ", time.Since(start).Round(time.Microsecond))) }(time.Now())
@@ -116,13 +135,18 @@ func (sh *Shell) run(ctx context.Context, piece cql.Piece) error {
 	return explain(piece.Locate(sh.execute(ctx, piece.Text)))
 }
 
-// execute runs a statement, and prints its result to the capture file or,
-// a screen at a time, to the output.
+// execute runs a statement, and prints its result.
 func (sh *Shell) execute(ctx context.Context, statement string) error {
+	return sh.showing(func() error { return sh.printPages(ctx, statement) })
+}
+
+// showing sends what write prints to the capture file or, a screen at a time, to
+// the output.
+func (sh *Shell) showing(write func() error) error {
 	if sh.capture != nil {
 		sh.out.Reset(sh.capture)
 	}
-	return sh.paged(func() error { return sh.printPages(ctx, statement) })
+	return sh.paged(write)
 }
 
 // paged runs write, whose output the user may stop, and leaves out on the screen.
@@ -140,7 +164,7 @@ func (sh *Shell) paged(write func() error) error {
 
 func (sh *Shell) printPages(ctx context.Context, statement string) error {
 	statement, lives := sh.selectLives(ctx, statement)
-	var rows printer
+	printPage := sh.pagePrinter(statement, lives)
 	request := session.Request{CQL: statement, Keyspace: sh.keyspace, PageSize: pageSize, Trace: sh.tracing}
 	var traces []*session.Trace
 	pages := 0
@@ -148,22 +172,31 @@ func (sh *Shell) printPages(ctx context.Context, statement string) error {
 		if pages++; page.Trace != nil && len(traces) < maxTraces {
 			traces = append(traces, page.Trace)
 		}
+		sh.keyspace = cmp.Or(page.Keyspace, sh.keyspace)
+		if err := printPage(page); err != nil || page.PagingState == nil {
+			return err
+		}
+		return ctx.Err()
+	})
+	return cmp.Or(err, sh.printTraces(traces, pages))
+}
+
+// pagePrinter returns a function that prints the warnings and the rows of each
+// page of one result.
+func (sh *Shell) pagePrinter(statement string, lives lives) func(*session.Result) error {
+	var rows printer
+	return func(page *session.Result) error {
 		for _, warning := range page.Warnings {
 			sh.say("Warning: " + warning)
 		}
-		sh.keyspace = cmp.Or(page.Keyspace, sh.keyspace)
 		if page.Columns == nil {
 			return nil
 		}
 		if rows == nil {
 			rows = sh.newPrinter(statement, page.Columns, lives)
 		}
-		if err := rows.print(page); err != nil || page.PagingState == nil {
-			return err
-		}
-		return ctx.Err()
-	})
-	return cmp.Or(err, sh.printTraces(traces, pages))
+		return rows.print(page)
+	}
 }
 
 // impatient is a session that gives up on a request after timeout, unless that is 0.
@@ -173,14 +206,18 @@ type impatient struct {
 }
 
 func (s impatient) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
-	if s.timeout == 0 {
-		return s.Session.Execute(ctx, req, res)
+	return within(ctx, s.timeout, func(ctx context.Context) error { return s.Session.Execute(ctx, req, res) })
+}
+
+func within(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
+	if timeout == 0 {
+		return request(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := s.Session.Execute(ctx, req, res)
+	err := request(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("OperationTimedOut: no answer within the --request-timeout of %v; a write may still be applied", s.timeout)
+		return fmt.Errorf("OperationTimedOut: no answer within the --request-timeout of %v; a write may still be applied", timeout)
 	}
 	return err
 }
