@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"sync/atomic"
 	"time"
 
@@ -37,50 +36,6 @@ func dumpCommand() *cobra.Command {
 	addEndpoint(cmd.Flags(), &store)
 	addSkip(cmd.Flags(), &selection)
 	return cmd
-}
-
-func loadCommand() *cobra.Command {
-	var store storeFlags
-	var edited bool
-	cmd := &cobra.Command{
-		Use:   "load [FILE]",
-		Short: "Add a dump to a store",
-		Example: `  mayfly load --data ./copy all.jsonl
-  zstd -dc app.jsonl.zst | mayfly load --host 127.0.0.1:9042`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 || args[0] == "-" {
-				return load(cmd, &store, "<stdin>", cmd.InOrStdin(), edited)
-			}
-			file, err := os.Open(args[0]) // first, so that a wrong name creates no store
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			return load(cmd, &store, args[0], file, edited)
-		},
-	}
-	addEndpoint(cmd.Flags(), &store)
-	store.addTestClock(cmd.Flags())
-	cmd.Flags().BoolVar(&edited, "ignore-checksums", false, "load a dump that has been edited")
-	return cmd
-}
-
-func load(cmd *cobra.Command, store *storeFlags, name string, in io.Reader, edited bool) error {
-	if isTerminal(in) {
-		return fmt.Errorf("name a dump, or pipe one in; see %s --help", cmd.CommandPath())
-	}
-	return withEndpoint(cmd, store, func(ctx context.Context, into transfer.Endpoint) error {
-		loaded, err := dump.Load(ctx, into, in, edited)
-		switch {
-		case err != nil && loaded.Rows > 0:
-			return fmt.Errorf("%s: %w\nSome rows may have been loaded. Loading them again does no harm.", name, err)
-		case err != nil:
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Loaded %s.\n", rowsOf(int64(loaded.Rows), loaded.Tables))
-		return nil
-	})
 }
 
 func addEndpoint(flags *pflag.FlagSet, store *storeFlags) {

@@ -48,16 +48,21 @@ A migration that was interrupted resumes when the same command is run again.`,
 	addEnd(flags, "from", &f.from)
 	addEnd(flags, "to", &f.to)
 	addSkip(flags, &o.Selection)
-	flags.StringVar(&o.Replication, "replication", "", "create keyspaces with this `REPLICATION`: a number of replicas, or a map in CQL")
-	flags.BoolVar(&o.RulesAsTTLs, "rules-as-ttls", false, "on Cassandra, give rows TTLs in place of their expiry rules")
-	flags.BoolVar(&o.DropOptions, "drop-options", false, "on Cassandra, do without the table options that only Mayfly has")
-	flags.BoolVar(&o.CapTTLs, "cap-ttls", false, "on Cassandra, bring forward the deadlines that are later than it can hold")
+	addClusterChoices(flags, o)
 	flags.IntVar(&o.Parallel, "parallel", 4, "copy `N` ranges of tokens at a time")
 	flags.StringVar(&o.Journal, "state", "mayfly-migrate.state", "record progress in `FILE`, until the copy is complete")
 	flags.BoolVar(&f.verify, "verify", false, "compare the two ends after copying")
 	flags.BoolVar(&f.onlyVerify, "verify-only", false, "compare the two ends, and copy nothing")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("to")))
 	return cmd
+}
+
+// addClusterChoices adds the flags that settle how a store's data goes into Cassandra.
+func addClusterChoices(flags *pflag.FlagSet, o *migrate.Options) {
+	flags.StringVar(&o.Replication, "replication", "", "create keyspaces with this `REPLICATION`: a number of replicas, or a map in CQL")
+	flags.BoolVar(&o.RulesAsTTLs, "rules-as-ttls", false, "on Cassandra, give rows TTLs in place of their expiry rules")
+	flags.BoolVar(&o.DropOptions, "drop-options", false, "on Cassandra, do without the table options that only Mayfly has")
+	flags.BoolVar(&o.CapTTLs, "cap-ttls", false, "on Cassandra, bring forward the deadlines that are later than it can hold")
 }
 
 var endsInPort = regexp.MustCompile(`^[^/]*:\d+$`)

@@ -13,6 +13,8 @@ import (
 	"io"
 
 	"github.com/valyala/fastjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -51,13 +53,13 @@ type lineReader struct {
 }
 
 func newLineReader(r io.Reader, edited bool) *lineReader {
-	scanner := bufio.NewScanner(r)
+	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, 256<<10), unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 256<<10), maxLine)
 	return &lineReader{scanner: scanner, edited: edited}
 }
 
 var (
-	errNotDump   = errors.New(`this is not a dump, which is UTF-8 and starts with {"format":"` + formatName + `"`)
+	errNotDump   = errors.New(`this is not a dump, which starts with {"format":"` + formatName + `"`)
 	errTruncated = errors.New("the dump is truncated: its last line is missing")
 	errChecksum  = errors.New("the checksum is wrong: this line is damaged, or one before it is missing; " +
 		"if the dump was edited on purpose, give --ignore-checksums")

@@ -27,7 +27,7 @@ type Loaded struct{ Tables, Rows int }
 // checked. If it fails, rows from before the failing line may have been loaded.
 func Load(ctx context.Context, into transfer.Endpoint, in io.Reader, edited bool) (Loaded, error) {
 	if into.Cluster() != nil {
-		return Loaded{}, errors.New("a dump cannot be loaded into Cassandra: load it into a directory, then migrate that")
+		return Loaded{}, errors.New("a dump goes into Cassandra by way of a store: load it into one, then migrate that")
 	}
 	l := loader{into: into, lines: newLineReader(in, edited), rows: rowReader{values: valueReader{arena: []byte{}}}}
 	imports, importing := errgroup.WithContext(ctx)
