@@ -13,7 +13,7 @@ type leveled struct {
 }
 
 func newLeveled(o *Options) Strategy {
-	megabytes, fanout := o.Float("sstable_size_in_mb", 160), o.Int("fanout_size", 10)
+	megabytes, fanout := o.Float("sstable_size_in_mb", defaultLeveledMegabytes), o.Int("fanout_size", 10)
 	if megabytes <= 0 || megabytes > math.MaxInt32 {
 		o.Refuse("sstable_size_in_mb must be larger than 0, but was %v", megabytes)
 	}

@@ -20,7 +20,7 @@ type tiers struct {
 }
 
 func defaultTiers(o *Options) tiers {
-	return tiers{minRuns: o.MinThreshold, maxRuns: o.MaxThreshold, bucketLow: 0.5, bucketHigh: 1.5, smallSize: 50 << 20}
+	return tiers{minRuns: o.MinThreshold, maxRuns: o.MaxThreshold, bucketLow: 0.5, bucketHigh: 1.5, smallSize: defaultSmallSize}
 }
 
 func readTiers(o *Options) tiers {

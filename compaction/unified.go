@@ -28,8 +28,8 @@ func newUnified(o *Options) Strategy {
 	u := &unified{
 		scaling:    readScaling(o),
 		flushSize:  readSize(o, "flush_size_override", 0),
-		targetSize: readSize(o, "target_sstable_size", 1<<30),
-		minSize:    readSize(o, "min_sstable_size", 100<<20),
+		targetSize: readSize(o, "target_sstable_size", defaultUnifiedTargetSize),
+		minSize:    readSize(o, "min_sstable_size", defaultUnifiedMinSize),
 		baseShards: o.Int("base_shard_count", 4),
 		growth:     o.Float("sstable_growth", 0.333),
 		maxRuns:    o.Int("max_sstables_to_compact", 0),

@@ -62,3 +62,11 @@ func (t *Table) observe(c change) {
 // MoveClock moves a test clock, and leaves the work that falls due to
 // [Store.Settle]. Writes made in between keep the store from looking idle.
 func (s *Store) MoveClock(d time.Duration) error { return s.clock.Advance(d) }
+
+// Shrink makes o's flushes and files smaller by a factor, so that a small amount
+// of data behaves like a large one.
+func (o *Options) Shrink(scale int) error {
+	full, err := o.withDefaults()
+	o.MemtableLimit, o.FileLimit = full.MemtableLimit/int64(scale), full.FileLimit/int64(scale)
+	return err
+}
