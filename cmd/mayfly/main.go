@@ -56,7 +56,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(pointToHelp)
 	nodetool := nodetoolCommand()
 	nodetool.Example = "  mayfly nodetool --data ./store tombstones\n  mayfly nodetool -h 127.0.0.1 cfstats app.sessions"
-	root.AddCommand(cqlshCommand(), nodetool, serveCommand(), dumpCommand(), loadCommand(), migrateCommand())
+	root.AddCommand(cqlshCommand(), nodetool, serveCommand(), dumpCommand(), loadCommand(), migrateCommand(), labCommand())
 	addCompletion(root)
 	return root
 }
