@@ -26,6 +26,13 @@ func TestLoginAndCqlshSettings(t *testing.T) {
 	wantText(t, got.stderr, "ui.completekey is not supported")
 
 	u.env = append(u.env, "CQLSH_HOST=127.0.0.1", "CQLSH_PORT="+port)
+	for password, want := range map[string]string{"\ufeffa#secret\r\n": "Connected to", "\n": "pw holds no password"} {
+		if err := os.WriteFile(filepath.Join(u.home, "pw"), []byte(password), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got := u.try("SHOW HOST", "cqlsh", "-u", "admin", "--password-file", "pw")
+		wantText(t, got.stdout+got.stderr, want)
+	}
 	const admin = "--username=admin --password=a#secret -e"
 	for script, refusal := range map[string]string{
 		"LOGIN app 'p; q'\nDROP KEYSPACE mykeyspace": "Unauthorized", "LOGIN app 'wrong'": "incorrect", "LOGIN app": "needs a password",
@@ -44,7 +51,7 @@ func TestDisplaySettings(t *testing.T) {
 	for settings, want := range map[string]string{
 		"[ui]\ntimezone = Asia/Tokyo\nfloat_precision = 2":   "2024-03-25 23:05:00.000000+0900 | 1.23 | [1.23]",
 		"[ui]\ntime_format = %d.%m.%Y\ndouble_precision = 7": "25.03.2024 | 1.2345679 | [1.23457]",
-		"[copy]\ndelimiter = |":                              "+0000|1.23456789\r\n",
+		"[copy]\rdelimiter = |":                              "+0000|1.23456789\r\n",
 		"[ui]\ntimezone = Mars":                              `rc: ui.timezone is "Mars"`,
 		"[ui]\ncolor = perhaps":                              "want true or false",
 		"[ui]\nhunter2":                                      "rc has a line that is neither",

@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/cassandra"
@@ -100,8 +102,7 @@ func (f *remoteFlags) dial(ctx context.Context, messages io.Writer) (s session.S
 
 func (f *remoteFlags) findPassword(messages io.Writer) (string, error) {
 	if f.passwordFile != "" {
-		text, err := os.ReadFile(f.passwordFile)
-		return strings.TrimRight(string(text), "\r\n"), err
+		return readPassword(f.passwordFile)
 	}
 	variable := cmp.Or(f.passwordVariable, passwordVariable)
 	if password := os.Getenv(variable); password != "" {
@@ -111,6 +112,18 @@ func (f *remoteFlags) findPassword(messages io.Writer) (string, error) {
 		return "", errors.New("--username needs a password: set $" + variable + " or give --password-file")
 	}
 	return askPassword(messages)
+}
+
+func readPassword(path string) (string, error) {
+	text, err := os.ReadFile(path)
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	}
+	password := strings.TrimRight(string(text), "\r\n")
+	if err == nil && password == "" {
+		err = fmt.Errorf("%s holds no password", path)
+	}
+	return password, err
 }
 
 func askPassword(messages io.Writer) (string, error) {

@@ -2,6 +2,7 @@
 package cqlshrc
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,6 +26,7 @@ func Read(path string) (settings []Setting, err error) {
 	if err != nil {
 		return nil, err
 	}
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	file, err := ini.LoadSources(ini.LoadOptions{InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true}, text)
 	if err != nil { // its message quotes the line, which may be a password
 		return nil, fmt.Errorf("%s has a line that is neither a [section] nor name = value", path)

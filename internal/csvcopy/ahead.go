@@ -16,7 +16,7 @@ type lineSource func() (string, error)
 // reports whether it was. The reader stays where it is. It is how a doubt is
 // settled before any row that it touches is written.
 func (r *reader) lookAhead(found func(ahead *reader) bool) (bool, error) {
-	ahead := &reader{options: r.options, line: r.line, untilMark: r.untilMark, isAhead: true}
+	ahead := &reader{options: r.options, line: r.line, untilMark: r.untilMark, spaced: r.spaced, isAhead: true}
 	if r.file != nil {
 		ahead.lines = r.decode(io.NewSectionReader(r.file, 0, math.MaxInt64))
 		for range r.line {

@@ -45,6 +45,13 @@ func TestNoRowIsLoadedUnderADoubtfulBackslash(t *testing.T) {
 	})
 }
 
+func TestSpaceAfterEachSeparator(t *testing.T) {
+	s := newStore(t, people)
+	s.mustCopy("p FROM STDIN WITH HEADER = true", "id, name, score\n1, a, \u22121\n2, \" b, c\", 2\n3, , 3\n4, d,4\n")
+	s.mustCopy("p FROM STDIN WITH HEADER = true", "id,name,score\n5, e, 5\n")
+	s.want(s.run("SELECT id, name, score FROM p"), "1 'a' -1.0\n2 ' b, c' 2.0\n3 null 3.0\n4 ' d' 4.0\n5 ' e' 5.0")
+}
+
 func TestNumbersAsTimes(t *testing.T) {
 	const instant, day = "'2024-03-25T14:05:00.000Z'", "'2024-03-25'"
 	for _, c := range []struct{ column, text, unit, want string }{

@@ -42,6 +42,9 @@ func (j *job) readLayout(r *reader) (layout, error) {
 	if err != nil {
 		return l, j.explainHeader(r, err)
 	}
+	r.spaced = !slices.ContainsFunc(rec.fields[1:], func(f field) bool {
+		return f.quoted || f.text != " "+strings.TrimSpace(f.text) || slices.Contains(j.columnNames(), f.text)
+	})
 	return l, nil
 }
 

@@ -74,6 +74,9 @@ func (o *options) parseBoolean(text string) ([]byte, error) {
 var separatedNumber = regexp.MustCompile(`^[+-]?\d*(?:[.,' \x{a0}\x{202f}]\d+)+$`)
 
 func (o *options) parseNumber(t *types.Type, text string) (v []byte, err error) {
+	if rest, ok := strings.CutPrefix(text, "\u2212"); ok { // the minus sign of typography
+		text = "-" + rest
+	}
 	plain := text
 	if o.decimalSep != "." || o.thousandsSep != "" {
 		if plain, err = o.plainNumber(text); err != nil {

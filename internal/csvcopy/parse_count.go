@@ -112,7 +112,8 @@ func (o *options) parseDays(text string, count int64) ([]byte, error) {
 	case spellsDate(fmt.Sprintf("%08d", count), "02012006", "01022006"):
 		return nil, fmt.Errorf("%s may have the day or the month first: use DATETIMEFORMAT = '%%d%%m%%Y' or '%%m%%d%%Y'", text)
 	case isSpelled(count):
-		return nil, errNoDate(text)
+		return nil, fmt.Errorf("%s may be a spreadsheet's serial number, which must be saved as a date: "+
+			"otherwise use EPOCHUNIT = 'cqlsh' for days from 1970, or a form such as DATETIMEFORMAT = '%%y%%m%%d'", text)
 	case isLikely(count) || count%secondsPerDay == 0 || count >= 1e7 || spellsDate(text[len(text)-4:], "2006"):
 		err := fmt.Errorf("the unit of the date %d is in doubt: use EPOCHUNIT = 's' for seconds, or 'cqlsh' for days", count)
 		// Many programs spell dates as cqlsh does, which is too little to outweigh seconds after 1973.

@@ -45,6 +45,8 @@ type reader struct {
 	line  int
 	// untilMark ends the input at a line that holds only \., as cqlsh does on STDIN.
 	untilMark bool
+	// spaced says that the header has a space after each separator.
+	spaced bool
 
 	// These serve lookAhead. File is nil if the input can be read only once.
 	file    *os.File
@@ -149,8 +151,13 @@ func (r *reader) next() (*record, error) {
 			return nil, fmt.Errorf("line %d has more than %d fields", r.line, maxFields)
 		}
 		if more = r.rest != "" && r.rest[0] == r.delimiter; more {
-			r.rest = r.rest[1:]
+			if r.rest = r.rest[1:]; r.spaced && len(r.rest) > 1 && r.rest[0] == ' ' && r.rest[1] == r.quote {
+				r.rest = r.rest[1:]
+			}
 		}
+	}
+	if r.spaced {
+		r.dropSpaces()
 	}
 	if len(r.raws) > 0 {
 		r.raw = string(r.raws)
@@ -166,6 +173,19 @@ func (r *reader) next() (*record, error) {
 	}
 	r.judge()
 	return &r.record, nil
+}
+
+// dropSpaces takes the space after each separator as part of it, if none lacks one.
+func (rec *record) dropSpaces() {
+	later := rec.fields[1:]
+	if slices.ContainsFunc(later, func(f field) bool { return !f.quoted && f.text != "" && f.text[0] != ' ' }) {
+		return
+	}
+	for i, f := range later {
+		if !f.quoted {
+			later[i].text = strings.TrimPrefix(f.text, " ")
+		}
+	}
 }
 
 // noteFirstEscape searches the rest of the file for a reason to doubt its escapes.
