@@ -18,8 +18,10 @@ type Policy struct {
 	// then is a row marker counted as a cell.
 	MarkerIsCell bool `json:"marker_is_cell,omitempty"`
 
-	// Rules is the history of the table's expiry rules, oldest first.
-	Rules []RuleVersion `json:"rules,omitempty"`
+	// Rules is the history of the table's expiry rules, oldest first, but for a
+	// number of Forgotten versions that ended no row that is still stored.
+	Rules     []RuleVersion `json:"rules,omitempty"`
+	Forgotten int           `json:"forgotten,omitempty"`
 
 	// Hold, if set, is an instant as of which rows are still to be examined.
 	// Until it is cleared, nothing that was live then is discarded as dead.

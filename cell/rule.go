@@ -22,7 +22,7 @@ type Generation struct {
 	// whatever goes by timestamps also sees that one hides the other.
 	Number int64
 
-	// Since is when the row came to be as it is, and Rules is len(Policy.Rules)
+	// Since is when the row came to be as it is, and Rules is the Policy.Version
 	// then. No rule ends the row before Since, or by an earlier version.
 	Since Instant
 	Rules int
@@ -50,8 +50,8 @@ type Anchor struct {
 // RuleVersion is the rules that are in force from one change to the next. A
 // paused or dropped rule is not among them.
 //
-// Versions are only ever added. That is what keeps a longer period, a pause or a
-// drop from reviving a row: its deadline under the earlier version has passed.
+// A version stays for as long as a row that it ended is stored. That is what keeps
+// a longer period, a pause or a drop from reviving the row.
 type RuleVersion struct {
 	From    Instant      `json:"from"`
 	Periods []RulePeriod `json:"periods,omitempty"`
@@ -63,13 +63,19 @@ type RulePeriod struct {
 	After time.Duration `json:"after"`
 }
 
+// Version returns the number of the rules' latest version. The first is 1.
+func (p *Policy) Version() int { return p.Forgotten + len(p.Rules) }
+
+// RulesFrom returns a version of the rules and the later ones, less those forgotten.
+func (p *Policy) RulesFrom(version int) []RuleVersion { return p.Rules[max(version-1-p.Forgotten, 0):] }
+
 // Deadline returns when the rules end a row, and which rule does; or Never and
 // 0. A deadline in the future holds unless the rules or the row change first.
 func (p *Policy) Deadline(g *Generation) (deadline Instant, rule RuleID) {
 	if len(g.Anchors) == 0 {
 		return Never, 0
 	}
-	for i := max(g.Rules-1, 0); i < len(p.Rules); i++ {
+	for i := max(g.Rules-1-p.Forgotten, 0); i < len(p.Rules); i++ {
 		// A version holds through the instant at which the next begins, since a
 		// read at that instant may have come before the change.
 		deadline = Never
@@ -137,11 +143,28 @@ func (p *Policy) Horizon(now Instant) Instant {
 // those that p has gained since: a row that was to die after the first of them
 // began may now live longer. It reports whether that changed s.
 func (s *Summary) Outdate(p *Policy) bool {
-	if !s.HasAnchors || s.Outdated || s.Rules >= len(p.Rules) || s.LiveUntil <= p.Rules[s.Rules].From {
+	if !s.HasAnchors || s.Outdated || s.Rules >= p.Version() {
 		return false
 	}
-	s.Outdated, s.TrustedThrough, s.LiveUntil = true, p.Rules[s.Rules].From, Never
+	changed := p.RulesFrom(s.Rules + 1)[0].From
+	if s.LiveUntil <= changed {
+		return false
+	}
+	s.Outdated, s.TrustedThrough, s.LiveUntil = true, changed, Never
 	return true
+}
+
+// OldestNeeded returns the oldest version of the rules that s's source depends on,
+// given that no rule ends a row of it before an instant.
+func (s *Summary) OldestNeeded(p *Policy, firstEnd Instant) int {
+	if !s.HasAnchors {
+		return p.Version()
+	}
+	version := p.Forgotten + 1
+	for version < min(s.Rules, p.Version()) && p.RulesFrom(version + 1)[0].From < firstEnd {
+		version++
+	}
+	return version
 }
 
 // Narrow returns the filter that is safe on the bounds within s's source.

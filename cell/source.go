@@ -112,7 +112,7 @@ type Summary struct {
 	HasSpans bool `json:"has_spans,omitempty"`
 
 	// HasAnchors is set if expiry rules may bound the life of some row. Rules
-	// is then len(Policy.Rules) when the bounds were worked out.
+	// is then the Policy.Version when the bounds were worked out.
 	HasAnchors bool `json:"has_anchors,omitempty"`
 	Rules      int  `json:"rules,omitempty"`
 

@@ -71,7 +71,7 @@ func (m *Memtable) Apply(key cell.Key, value []byte, policy *cell.Policy) error 
 	}
 	m.cells += int64(max(len(row.Cells), 1))
 	if len(row.Generation.Anchors) > 0 && !m.summary.HasAnchors {
-		m.summary.HasAnchors, m.summary.Rules = true, len(policy.Rules)
+		m.summary.HasAnchors, m.summary.Rules = true, policy.Version()
 	}
 	lifetime := policy.Lifetime(row)
 	m.willDie(max(row.Date(), row.Generation.Since), lifetime.LiveUntil, len(key)+len(value))
@@ -94,7 +94,7 @@ func (m *Memtable) Apply(key cell.Key, value []byte, policy *cell.Policy) error 
 // Outdate tells m that the policy has gained a version of its rules.
 func (m *Memtable) Outdate(policy *cell.Policy) {
 	if !m.summary.Outdate(policy) && !m.summary.Outdated {
-		m.summary.Rules = len(policy.Rules) // all that was bounded by rules is dead
+		m.summary.Rules = policy.Version() // all that was bounded by rules is dead
 	}
 }
 

@@ -66,7 +66,7 @@ func (w *Writer) AddRow(key cell.Key, row *cell.Row) error {
 		w.ruled.Copy(row)
 		row = &w.ruled
 		w.surveyor.counter.Policy.ApplyRules(row, cell.Never)
-		w.surveyor.stats.HasAnchors, w.surveyor.stats.Rules = true, len(w.surveyor.counter.Policy.Rules)
+		w.surveyor.stats.HasAnchors, w.surveyor.stats.Rules = true, w.surveyor.counter.Policy.Version()
 	}
 	lifetime := row.Lifetime()
 	w.surveyor.row(key, row, lifetime, len(key)+len(w.encoded))

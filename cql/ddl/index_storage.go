@@ -35,29 +35,49 @@ func (r *Registry) openIndexes(ctx context.Context) error {
 	return nil
 }
 
-// dropUnnamed removes the tables that a failed change has left behind.
+// dropUnnamed removes the tables that a failed change has left behind. The caller
+// holds r.storing.
 func (r *Registry) dropUnnamed() error {
-	if catalog := r.Catalog(); len(r.store.Catalog().Tables) > len(tableSpecs(catalog)) {
+	if catalog := r.Catalog(); r.building == nil && len(r.store.Catalog().Tables) > len(tableSpecs(catalog)) {
 		return r.save(catalog)
 	}
 	return nil
 }
 
-// install makes catalog the current one, and does what that asks of indexes and
-// of the expiry log.
-func (r *Registry) install(ctx context.Context, catalog *schema.Catalog) error {
-	changes := indexedChanges(r.Catalog(), catalog)
+// install makes catalog the successor of old, and does what that asks of indexes
+// and of the expiry log. The caller holds r.changing.
+func (r *Registry) install(ctx context.Context, old, catalog *schema.Catalog) error {
+	changes := indexedChanges(old, catalog)
 	leaving, err := r.log.Prepare(ctx, catalog)
-	if err != nil {
+	for _, c := range changes {
+		if leaving = append(leaving, indexSpecs(c.old, c.dropped)...); err == nil {
+			err = r.prepare(ctx, c)
+		}
+	}
+	if err := r.finish(err, old, catalog, changes, leaving); err != nil {
 		return err
 	}
 	for _, c := range changes {
-		leaving = append(leaving, indexSpecs(c.old, c.dropped)...)
-		if err := r.prepare(ctx, c); err != nil {
-			return errors.Join(err, r.abandon(changes))
+		if c.dropped == nil {
+			if err := index.Sweep(context.WithoutCancel(ctx), r.store, c.next); err != nil {
+				return err
+			}
 		}
 	}
-	if err := r.save(catalog, leaving...); err != nil {
+	return nil
+}
+
+// finish stores catalog and makes it current, or abandons it if preparing it failed.
+func (r *Registry) finish(err error, old, catalog *schema.Catalog, changes []indexedChange, leaving []engine.TableSpec) error {
+	r.storing.Lock()
+	defer r.storing.Unlock()
+	if r.building = nil; err == nil {
+		catalog, err = r.carryRules(old, catalog)
+	}
+	if err == nil {
+		err = r.save(catalog, leaving...)
+	}
+	if err != nil {
 		return errors.Join(err, r.abandon(changes))
 	}
 	// Writes must know a table's new types before any client does, and must
@@ -72,8 +92,6 @@ func (r *Registry) install(ctx context.Context, catalog *schema.Catalog) error {
 	for _, c := range changes {
 		if c.dropped != nil {
 			index.Attach(r.store, c.next)
-		} else if err := index.Sweep(context.WithoutCancel(ctx), r.store, c.next); err != nil {
-			return err
 		}
 	}
 	if leaving == nil {
@@ -120,16 +138,28 @@ func (r *Registry) prepare(ctx context.Context, c indexedChange) error {
 	if c.added == nil {
 		return nil
 	}
-	if err := r.save(r.Catalog(), indexSpecs(c.next, c.added)...); err != nil {
+	if err := r.startBuilding(c); err != nil {
 		return err
 	}
-	index.Attach(r.store, c.next)
 	for i := range c.added {
 		if err := index.Build(ctx, r.store, c.next, &c.added[i]); err != nil {
 			return fmt.Errorf("build index %s: %w", c.added[i].Name, err)
 		}
 	}
 	return nil
+}
+
+func (r *Registry) startBuilding(c indexedChange) error {
+	r.storing.Lock()
+	defer r.storing.Unlock()
+	d := c.next.Definition()
+	d.Indexes = c.added
+	r.building = schema.NewTable(d)
+	err := r.save(r.Catalog())
+	if err == nil {
+		index.Attach(r.store, c.next)
+	}
+	return err
 }
 
 // abandon removes the indexes that were being added.

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -30,7 +31,15 @@ type Registry struct {
 	// salvaged has the repairs without which the store could not have opened.
 	salvaged map[engine.TableID][]engine.Repair
 
-	changing sync.Mutex // held from reading current until its successor is in place
+	// changing is held from reading current until its successor is in place, which
+	// may take an index build. Changes to expiry rules must not wait for that, so
+	// they take only storing, and the other changes carry them over.
+	changing sync.Mutex
+
+	// storing is held to store a catalog and make it current, and guards building:
+	// the table whose new indexes are being filled, with only those.
+	storing  sync.Mutex
+	building *schema.Table
 }
 
 // Open reads the schema of store, and adds the built-in keyspaces to it.
@@ -65,6 +74,7 @@ func Open(store *engine.Store, builtin ...*schema.Keyspace) (*Registry, error) {
 	}
 	r.wakeMender = store.StartMending(r.rulesApplied)
 	r.log.Run(r.Update)
+	store.AddDuty("forget old versions of expiry rules", func() time.Duration { return forgetInterval }, r.forgetRules)
 	return r, nil
 }
 
@@ -81,9 +91,19 @@ func (r *Registry) Catalog() *schema.Catalog { return r.current.Load() }
 
 // Execute runs a statement that [Handles] accepts, for a role that may run it.
 func (r *Registry) Execute(ctx context.Context, stmt cql.Statement, keyspace, role string) (outcome Outcome, err error) {
-	if err := r.awaitRules(ctx, stmt, keyspace); err != nil {
-		return outcome, err
+	for {
+		if err := r.awaitRules(ctx, stmt, keyspace); err != nil {
+			return outcome, err
+		}
+		if outcome, err = r.execute(ctx, stmt, keyspace, role); !errors.Is(err, errRulePending) {
+			return outcome, err
+		} else if r.store.Drained() {
+			return outcome, engine.ErrDrained
+		}
 	}
+}
+
+func (r *Registry) execute(ctx context.Context, stmt cql.Statement, keyspace, role string) (outcome Outcome, err error) {
 	err = r.update(ctx, func(old *schema.Catalog) (next *schema.Catalog, err error) {
 		next, outcome, err = Apply(old, stmt, Env{
 			Keyspace:    keyspace,
@@ -100,7 +120,7 @@ func (r *Registry) Execute(ctx context.Context, stmt cql.Statement, keyspace, ro
 }
 
 // Update replaces the catalog with what change makes of it, which is durable
-// before anyone can see it. No other update comes between.
+// before anyone can see it. No other update comes between, but for expiry rules.
 func (r *Registry) Update(change func(*schema.Catalog) (*schema.Catalog, error)) error {
 	return r.update(context.Background(), change)
 }
@@ -108,18 +128,23 @@ func (r *Registry) Update(change func(*schema.Catalog) (*schema.Catalog, error))
 func (r *Registry) update(ctx context.Context, change func(*schema.Catalog) (*schema.Catalog, error)) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	catalog, err := change(r.Catalog())
-	if err != nil || catalog == r.Catalog() {
+	old := r.Catalog()
+	catalog, err := change(old)
+	if err != nil || catalog == old {
 		return err
 	}
-	return r.install(ctx, catalog)
+	return r.install(ctx, old, catalog)
 }
 
 // save gives the engine a catalog, and some tables that it does not name.
+// The caller holds r.storing.
 func (r *Registry) save(catalog *schema.Catalog, unnamed ...engine.TableSpec) error {
 	encoded, err := catalog.Encode()
 	if err != nil {
 		return err
+	}
+	if b := r.building; b != nil {
+		unnamed = append(unnamed, indexSpecs(findTable(catalog, b), b.Indexes)...)
 	}
 	if err := r.store.SetCatalog(engine.Catalog{Tables: append(tableSpecs(catalog), unnamed...), Schema: encoded}); err != nil {
 		return fmt.Errorf("store schema: %w", err)

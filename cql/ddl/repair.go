@@ -76,19 +76,29 @@ func (r *Registry) ResetClock(ctx context.Context) (reset engine.ClockReset, err
 	if status.Test {
 		return reset, clock.ErrTestClock
 	}
-	// The rules go first, so that the rewritten files are summarized under them.
-	wall := status.Now.Add(-status.Ahead)
-	if err := r.changeTables(ctx, func(d *schema.Definition) bool { return rewindRules(d, wall) }); err != nil {
-		return reset, err
-	}
 	// An entry may have been purged whose cell is live again.
 	err = r.reindexing(ctx, func(*schema.Table) bool { return true }, func() (err error) {
-		if reset, err = r.store.ResetClock(ctx); err != nil {
+		if reset, err = r.rewind(ctx, status.Now.Add(-status.Ahead)); err != nil {
 			return err
 		}
 		return r.reschedule(context.WithoutCancel(ctx), reset)
 	})
 	return reset, err
+}
+
+// rewind resets the store's clock. The rules go first, so that the rewritten files
+// are summarized under them.
+func (r *Registry) rewind(ctx context.Context, wall cell.Instant) (engine.ClockReset, error) {
+	r.storing.Lock()
+	defer r.storing.Unlock()
+	for _, table := range userTables(r.Catalog()) {
+		if d := table.Definition(); rewindRules(&d, wall) {
+			if err := r.replaceTable(schema.NewTable(d)); err != nil {
+				return engine.ClockReset{}, err
+			}
+		}
+	}
+	return r.store.ResetClock(ctx)
 }
 
 func rewindRules(d *schema.Definition, to cell.Instant) (changed bool) {
@@ -104,29 +114,18 @@ func rewindRules(d *schema.Definition, to cell.Instant) (changed bool) {
 // reschedule starts the expiry log's schedules afresh, as deadlines have moved
 // and the logger is past them.
 func (r *Registry) reschedule(ctx context.Context, reset engine.ClockReset) error {
-	now := r.store.Now()
-	return r.changeTables(ctx, func(d *schema.Definition) bool {
-		if d.ExpiryLog.StorageID == 0 || reset.From == reset.To && d.ExpiryLog.Since <= now {
-			return false
-		}
-		d.ExpiryLog = schema.ExpiryLog{StorageID: uint32(r.store.NewTableID()), Since: now}
-		return true
-	})
-}
-
-// changeTables installs the definitions that change reports it has changed. The
-// caller holds r.changing.
-func (r *Registry) changeTables(ctx context.Context, change func(*schema.Definition) bool) error {
-	catalog := r.Catalog()
-	for _, table := range userTables(catalog) {
-		if d := table.Definition(); change(&d) {
+	now, old := r.store.Now(), r.Catalog()
+	catalog := old
+	for _, table := range userTables(old) {
+		if d := table.Definition(); d.ExpiryLog.StorageID != 0 && (reset.From != reset.To || d.ExpiryLog.Since > now) {
+			d.ExpiryLog = schema.ExpiryLog{StorageID: uint32(r.store.NewTableID()), Since: now}
 			catalog = catalog.With(catalog.FindKeyspace(d.Keyspace).WithTable(schema.NewTable(d)))
 		}
 	}
-	if catalog == r.Catalog() {
+	if catalog == old {
 		return nil
 	}
-	return r.install(ctx, catalog)
+	return r.install(ctx, old, catalog)
 }
 
 func userTables(catalog *schema.Catalog) (tables []*schema.Table) {

@@ -49,7 +49,8 @@ func (r *Registry) Restore(ctx context.Context, tag string, saved *schema.Catalo
 	if r.store.Drained() {
 		return done, engine.ErrDrained
 	}
-	plan := restorePlan{store: r.store, saved: saved, catalog: r.Catalog(), from: map[engine.TableID]engine.TableID{}}
+	old := r.Catalog()
+	plan := restorePlan{store: r.store, saved: saved, catalog: old, from: map[engine.TableID]engine.TableID{}}
 	for _, table := range tables {
 		if live := findTable(plan.catalog, table); live != nil {
 			done.Replaced = append(done.Replaced, live)
@@ -66,24 +67,37 @@ func (r *Registry) Restore(ctx context.Context, tag string, saved *schema.Catalo
 	if done.Undo, err = r.autoSnapshot(ctx, "replaced", done.Replaced); err != nil {
 		return done, err
 	}
-	if err := r.installRestored(ctx, tag, &plan, done); err != nil {
+	leaving, err := r.log.Prepare(ctx, plan.catalog)
+	if err == nil {
+		err = r.installRestored(ctx, tag, old, &plan, done, leaving)
+	}
+	for _, table := range done.Tables {
+		if err == nil {
+			err = index.Sweep(context.WithoutCancel(ctx), r.store, table)
+		}
+	}
+	if err != nil {
 		return done, err
 	}
 	r.pruneAutoSnapshots() // only now, as the oldest may be the one restored
 	return done, nil
 }
 
-func (r *Registry) installRestored(ctx context.Context, tag string, plan *restorePlan, done Restoration) error {
+func (r *Registry) installRestored(
+	ctx context.Context, tag string, old *schema.Catalog, plan *restorePlan, done Restoration, leaving []engine.TableSpec,
+) (err error) {
+	r.storing.Lock()
+	defer r.storing.Unlock()
+	if plan.catalog, err = r.carryRules(old, plan.catalog); err != nil {
+		return err
+	}
 	encoded, err := plan.catalog.Encode()
 	if err != nil {
 		return err
 	}
-	leaving, err := r.log.Prepare(ctx, plan.catalog)
-	if err != nil {
-		return err
-	}
-	for _, old := range done.Replaced {
-		leaving = append(append(leaving, tableSpec(old)), indexSpecs(old, old.Indexes)...)
+	for _, replaced := range done.Replaced {
+		replaced = findTable(r.Catalog(), replaced) // with its rules as they are now
+		leaving = append(append(leaving, tableSpec(replaced)), indexSpecs(replaced, replaced.Indexes)...)
 	}
 	// With its rules a table could be mended before it has its followers.
 	specs := tableSpecs(plan.catalog)
@@ -101,13 +115,5 @@ func (r *Registry) installRestored(ctx context.Context, tag string, plan *restor
 		r.store.KeepRules([]engine.TableSpec{tableSpec(table)})
 	}
 	r.current.Store(plan.catalog)
-	if err := r.save(plan.catalog); err != nil {
-		return err
-	}
-	for _, table := range done.Tables {
-		if err := index.Sweep(context.WithoutCancel(ctx), r.store, table); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.save(plan.catalog)
 }

@@ -2,12 +2,13 @@ package ddl
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
-	"github.com/mayfly-db/mayfly/cql/expiry"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/engine"
@@ -20,17 +21,13 @@ type RuleChange struct {
 	Rule  schema.Rule
 }
 
-// mendAtOnce is the size up to which a table's rows are marked for a new rule
-// before the statement returns. That takes a few milliseconds.
-const mendAtOnce = 256 << 10
-
 // ChangeRule makes the change that decide picks, at one instant of the table's time.
 func (r *Registry) ChangeRule(ctx context.Context, decide func(*schema.Catalog) (RuleChange, error)) (Outcome, error) {
 	change, stored, err := r.changeRule(ctx, decide)
 	if err != nil || change.Table == nil {
 		return Outcome{}, err
 	}
-	if usage := stored.Usage(); usage.RawBytes+usage.MemtableBytes <= mendAtOnce && !r.store.Options().Foreground {
+	if stored.MendsQuickly() && !r.store.Options().Foreground {
 		_ = stored.Mend(ctx) // the rule stands, and the background tries again
 	}
 	r.wakeMender()
@@ -40,16 +37,11 @@ func (r *Registry) ChangeRule(ctx context.Context, decide func(*schema.Catalog) 
 }
 
 func (r *Registry) changeRule(ctx context.Context, decide func(*schema.Catalog) (RuleChange, error)) (RuleChange, *engine.Table, error) {
-	r.changing.Lock()
-	defer r.changing.Unlock()
+	r.storing.Lock()
+	defer r.storing.Unlock()
 	change, err := decide(r.Catalog())
 	if err != nil || change.Table == nil {
 		return change, nil, err
-	}
-	if change.Rule.ID == 0 {
-		if err := r.log.Adopt(ctx, change.Table); err != nil {
-			return change, nil, err
-		}
 	}
 	if err := r.dropUnnamed(); err != nil { // which AtOneInstant could not
 		return change, nil, err
@@ -61,7 +53,7 @@ func (r *Registry) changeRule(ctx context.Context, decide func(*schema.Catalog) 
 }
 
 // replaceTable stores a change that means nothing to the table's followers. The
-// caller holds r.changing.
+// caller holds r.storing.
 func (r *Registry) replaceTable(table *schema.Table) error {
 	catalog := r.Catalog()
 	catalog = catalog.With(catalog.FindKeyspace(table.Keyspace).WithTable(table))
@@ -75,16 +67,90 @@ func (r *Registry) replaceTable(table *schema.Table) error {
 
 // rulesApplied records that every row of a table has its anchors.
 func (r *Registry) rulesApplied(id engine.TableID, through cell.RuleID) error {
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	for _, keyspace := range r.Catalog().Keyspaces() {
-		for _, table := range keyspace.Tables() {
-			if engine.TableID(table.StorageID) == id {
-				return r.replaceTable(table.WithRulesApplied(through))
-			}
+	return r.tidyRules(id, func(table *schema.Table) *schema.Table { return table.WithRulesApplied(through) })
+}
+
+// tidyRules stores a change to a table's rules that moves no deadline.
+func (r *Registry) tidyRules(id engine.TableID, change func(*schema.Table) *schema.Table) error {
+	r.storing.Lock()
+	defer r.storing.Unlock()
+	for _, table := range userTables(r.Catalog()) {
+		if engine.TableID(table.StorageID) == id {
+			return r.replaceTable(change(table))
 		}
 	}
 	return engine.ErrDropped
+}
+
+const forgetInterval = time.Minute
+
+// forgetRules removes the versions of rules that no stored row needs.
+func (r *Registry) forgetRules(ctx context.Context) (failure error) {
+	for _, table := range userTables(r.Catalog()) {
+		stored := r.store.Table(engine.TableID(table.StorageID))
+		if len(table.Expiry.History) < 2 || stored == nil {
+			continue
+		}
+		oldest := stored.OldestRulesNeeded()
+		if oldest <= table.Expiry.Forgotten+1 {
+			continue
+		}
+		err := r.log.ForgetEnded(ctx, table)
+		if err == nil {
+			err = r.tidyRules(stored.ID(), func(table *schema.Table) *schema.Table { return table.WithRulesFrom(oldest) })
+		}
+		if !errors.Is(err, engine.ErrDropped) {
+			failure = errors.Join(failure, err)
+		}
+	}
+	return failure
+}
+
+// errRulePending has a statement start again, after a new rule's rows are marked.
+var errRulePending = errors.New("an expiry rule is being applied to existing rows")
+
+// carryRules returns next, which was made of old, with what has happened to expiry
+// rules since. The caller holds r.storing.
+func (r *Registry) carryRules(old, next *schema.Catalog) (*schema.Catalog, error) {
+	for _, current := range userTables(r.Catalog()) {
+		table := findTable(next, current)
+		if table == nil || table.StorageID != current.StorageID {
+			continue
+		}
+		if table.ExpiryLog.StorageID != 0 && current.ExpiryLog.StorageID == 0 && current.Expiry.HasPending() {
+			return nil, errRulePending
+		}
+		if findTable(old, current) == current {
+			continue
+		}
+		keyspace, d := next.FindKeyspace(table.Keyspace), table.Definition()
+		if err := checkRulesFit(keyspace.WithoutTable(table.Name), current, table); err != nil {
+			return nil, err
+		}
+		if d.Expiry = current.Expiry; d.ExpiryLog.Since != 0 && d.ExpiryLog.StorageID == current.ExpiryLog.StorageID {
+			d.ExpiryLog = current.ExpiryLog
+		}
+		next = next.With(keyspace.WithTable(schema.NewTable(d)))
+	}
+	return next, nil
+}
+
+// checkRulesFit refuses a table's next definition, or the others in its keyspace,
+// if they conflict with the rules that it has now.
+func checkRulesFit(others *schema.Keyspace, current, next *schema.Table) error {
+	for _, column := range current.Columns {
+		if next.ColumnByID(column.ID) == nil {
+			if err := checkNoRule(current, column); err != nil {
+				return err
+			}
+		}
+	}
+	for _, rule := range current.Expiry.Current() {
+		if owner, _ := others.Rule(rule.Name); owner != nil {
+			return cqlerr.Invalid.Errorf("Expiry rule '%s' has just been created on table %s, so %s cannot have it", rule.Name, current, owner)
+		}
+	}
+	return nil
 }
 
 // awaitRules lets a rule that was dropped be done with the columns that stmt drops,
@@ -112,32 +178,4 @@ func checkNoRule(table *schema.Table, column *schema.Column) error {
 		}
 	}
 	return nil
-}
-
-// namesExpiries reports whether DESCRIBE EXPIRIES is standard CQL about something
-// of that name.
-func (d *describer) namesExpiries() bool {
-	if d.catalog.FindKeyspace(expiries) != nil {
-		return true
-	}
-	current := d.catalog.FindKeyspace(d.current)
-	if current == nil {
-		return false
-	}
-	table, _ := current.Index(expiries)
-	return table != nil || current.Table(expiries) != nil
-}
-
-const expiries = "expiries"
-
-func (d *describer) addRules(tables ...*schema.Table) {
-	for _, table := range tables {
-		for _, rule := range table.Expiry.Current() {
-			d.addRule(table, &rule)
-		}
-	}
-}
-
-func (d *describer) addRule(table *schema.Table, rule *schema.Rule) {
-	d.add(table.Keyspace, "expiry", rule.Name, func() string { return expiry.CQL(table, rule) })
 }

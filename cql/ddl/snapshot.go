@@ -44,6 +44,8 @@ func (r *Registry) Snapshot(ctx context.Context, tag string, ttl time.Duration, 
 
 // snapshot needs r.changing held, so that no index is half built.
 func (r *Registry) snapshot(ctx context.Context, tag string, ttl time.Duration, tables []*schema.Table) (engine.Snapshot, error) {
+	r.storing.Lock() // or a change to a rule would keep writers out while it waited
+	defer r.storing.Unlock()
 	stored := make([]*engine.Table, len(tables))
 	for i, table := range tables {
 		if stored[i] = r.store.Table(engine.TableID(table.StorageID)); stored[i] == nil {

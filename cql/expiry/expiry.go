@@ -20,7 +20,7 @@ import (
 // Configure adds a table's rules to its policy, and returns them as storage reads
 // them: nil if the table has never had any.
 func Configure(table *schema.Table, policy *cell.Policy) *ruled.Set {
-	if policy.Rules = table.Expiry.History; policy.Rules == nil {
+	if policy.Rules, policy.Forgotten = table.Expiry.History, table.Expiry.Forgotten; policy.Rules == nil {
 		return nil
 	}
 	set := new(ruled.Set)
@@ -41,8 +41,9 @@ func Configure(table *schema.Table, policy *cell.Policy) *ruled.Set {
 }
 
 func compile(table *schema.Table, rule schema.Rule) ruled.Rule {
-	compiled := ruled.Rule{
-		ID: rule.ID, Created: table.Expiry.Created(rule.ID), Instant: instantProbe(table, table.ColumnByID(rule.Column)),
+	compiled := ruled.Rule{ID: rule.ID, Instant: instantProbe(table, table.ColumnByID(rule.Column))}
+	if rule.Pending {
+		compiled.Created = table.Expiry.Created(rule.ID)
 	}
 	for _, condition := range rule.Where {
 		compiled.Conditions = append(compiled.Conditions, conditionProbe(table, condition))

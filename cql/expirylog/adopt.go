@@ -20,7 +20,6 @@ type adopter struct {
 	through cell.Instant
 
 	items items
-	last  cell.Key // the row adopted last
 }
 
 func (t *logged) newAdopter(ctx context.Context, w *writer, through cell.Instant) (*adopter, error) {
@@ -40,14 +39,6 @@ func (a *adopter) close() {
 	a.scheduled.Close()
 }
 
-func (a *adopter) adoptRow(row cell.Key) error {
-	if row.Equal(a.last) {
-		return nil
-	}
-	a.last = slices.Clip(slices.Clone(row))
-	return a.adopt(a.last, a.last.AppendEnd())
-}
-
 func (a *adopter) adopt(lower, upper cell.Key) error {
 	for a.rows.Scan(lower, upper, false); a.rows.Next(); {
 		if err := a.adoptEntry(a.rows.Key(), a.rows.Row()); err != nil {
@@ -64,8 +55,11 @@ func (a *adopter) adopt(lower, upper cell.Key) error {
 }
 
 func (a *adopter) adoptEntry(key cell.Key, entry *cell.Row) error {
-	// What was dead when it was written has been scheduled by that write.
 	policy, generation := a.rows.Policy(), &entry.Generation
+	if knowsRule(generation, a.definition.Load().ExpiryLog.LaterRule) {
+		return nil // the write that marked it has scheduled all of it
+	}
+	// What was dead when it was written has been scheduled by that write.
 	deadline, _ := policy.Deadline(generation)
 	entry.Keep(func(c *cell.Cell) bool { return min(c.Expiry, deadline) > max(c.Date, generation.Since) })
 	if len(entry.Cells) == 0 {
@@ -93,6 +87,11 @@ func (a *adopter) adoptEntry(key cell.Key, entry *cell.Row) error {
 	return nil
 }
 
+// knowsRule reports whether a generation was stored after a rule, if any, was created.
+func knowsRule(g *cell.Generation, rule cell.RuleID) bool {
+	return rule != 0 && (g.Rules >= int(rule) || slices.ContainsFunc(g.Anchors, func(a cell.Anchor) bool { return a.Rule >= rule }))
+}
+
 // adoptAll finishes the pass over the table's rows, if it has not been.
 func (t *logged) adoptAll(ctx context.Context) error {
 	t.adoptMu.Lock()
@@ -104,21 +103,14 @@ func (t *logged) adoptAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = t.base.Revisit(ctx, t.since, from, func(write *engine.Write, rows []cell.Key) error {
-		w := &writer{Write: write}
-		a, err := t.newAdopter(ctx, w, cell.Never)
-		if err != nil {
-			return err
-		}
-		defer a.close()
-		for _, row := range rows {
-			if err := a.adoptRow(row); err != nil {
-				return err
-			}
-		}
-		w.set(t.state(), t.progressKey(), a.last.AppendEnd())
-		return nil
-	})
+	walk := engine.Walk{
+		Table: t.base, From: from, AsOf: t.since, ByRow: true,
+		Pick: func(r *engine.Reader) (cell.Key, error) { return r.Row().RowKey(r.Key()), nil },
+		Visit: func(w *engine.Write, rows, _ []cell.Key) (int, error) {
+			return 0, t.adoptRows(ctx, &writer{Write: w}, rows)
+		},
+	}
+	err = walk.Run(ctx)
 	if err == nil {
 		err = t.commit(ctx, func(w *writer) error {
 			w.set(t.state(), t.progressKey(), cell.EndKey)
@@ -127,6 +119,21 @@ func (t *logged) adoptAll(ctx context.Context) error {
 	}
 	t.adopting.Store(err != nil)
 	return err
+}
+
+func (t *logged) adoptRows(ctx context.Context, w *writer, rows []cell.Key) error {
+	a, err := t.newAdopter(ctx, w, cell.Never)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	for _, row := range rows {
+		if err := a.adopt(row, row.AppendEnd()); err != nil {
+			return err
+		}
+	}
+	w.set(t.state(), t.progressKey(), rows[len(rows)-1].AppendEnd())
+	return nil
 }
 
 // adoptedUpTo returns the key at which the pass goes on.

@@ -126,7 +126,9 @@ func (b *batch) take(it *item) error {
 	if err := b.notes.cancel(it, result.at); err != nil {
 		return err
 	}
-	b.round.policy.DropColumns(&it.cells)
+	if b.round.policy.DropColumns(&it.cells); b.round.awaitsMarking(it, result) {
+		return nil
+	}
 	g := &b.group
 	if g.count < len(g.keys) {
 		g.keys[g.count] = append(g.keys[g.count][:0], it.key...)

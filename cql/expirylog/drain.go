@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/internal/ruled"
 )
 
 // round is the logging of all that one table has due by an instant. It lasts for
@@ -12,6 +13,7 @@ type round struct {
 	through cell.Instant
 	stamp   int64 // every write up to this one has been applied
 	policy  *cell.Policy
+	rules   *ruled.Set
 
 	// stretches lists the parts of queues that are left to read.
 	stretches []stretch
@@ -27,10 +29,11 @@ func stretchOf(q queue, after, through int64) stretch {
 
 // nextRound starts where the last ended, so it wades through no logged items.
 func (t *logged) nextRound() *round {
-	r := &round{policy: t.base.Policy()}
+	r := new(round)
+	r.rules, r.policy = t.base.Rules()
 	r.through, r.stamp = t.store.Now(), t.store.LastStamp()
 	t.store.AwaitWrites()
-	if len(t.base.Policy().Rules) != len(r.policy.Rules) {
+	if t.base.Policy().Version() != r.policy.Version() {
 		return t.nextRound() // the policy may not be that of r.through
 	}
 	last := t.last
@@ -41,8 +44,8 @@ func (t *logged) nextRound() *round {
 		r.stretches = append(r.stretches, stretchOf(ttlQueue, int64(last.through), int64(r.through)))
 	}
 	// A row can be due under any version of the rules since the last round.
-	versions, unchanged := r.policy.Rules, len(last.policy.Rules) == len(r.policy.Rules)
-	for i := max(len(last.policy.Rules)-1, 0); i < len(versions); i++ {
+	versions, unchanged := r.policy.RulesFrom(last.policy.Version()), last.policy.Version() == r.policy.Version()
+	for i := range versions {
 		end := r.through
 		if i+1 < len(versions) {
 			end = versions[i+1].From
@@ -96,7 +99,7 @@ func (t *logged) logBatch(ctx context.Context) (finished bool, err error) {
 // droppedRules returns the rules that are gone, once after each change to the rules.
 func (t *logged) droppedRules(r *round) (dropped []cell.RuleID) {
 	rules := &t.definition.Load().Expiry
-	if versions := len(r.policy.Rules); versions == len(t.last.policy.Rules) || versions != len(rules.History) {
+	if version := r.policy.Version(); version == t.last.policy.Version() || version != rules.Version() {
 		return nil
 	}
 	for _, rule := range rules.Rules {

@@ -41,13 +41,19 @@ const deletionShare = 4
 func (t *logged) follow(change *engine.Change) (err error) {
 	u := updates.Get().(*update)
 	defer updates.Put(u)
-	u.Write, u.logged, u.change, u.policy = change.Write, t, change, t.base.Policy()
+	rules, policy := t.base.Rules()
+	u.Write, u.logged, u.change, u.policy = change.Write, t, change, policy
 	u.limit, u.markers = u.Size()+t.store.MaxWriteSize()/deletionShare, u.markers[:0]
 	if u.before, u.after, err = change.Readers(); err != nil {
 		return err
 	}
 	if t.adopting.Load() {
 		if err := u.rescue(); err != nil {
+			return err
+		}
+	}
+	if rules.HasPending() {
+		if err := u.followMarking(rules); err != nil {
 			return err
 		}
 	}
@@ -70,8 +76,20 @@ func (u *update) rescue() error {
 		return err
 	}
 	defer a.close()
-	return u.change.Each(func(key cell.Key, entry *cell.Row) error { return a.adoptRow(entry.RowKey(key)) },
-		func(span cell.Span) error { return a.adopt(span.Start, span.End) })
+	return u.eachRange(a.adopt)
+}
+
+// eachRange visits the keys of each row and span that the write has.
+func (u *update) eachRange(visit func(lower, upper cell.Key) error) error {
+	var last cell.Key
+	return u.change.Each(func(key cell.Key, entry *cell.Row) error {
+		row := entry.RowKey(key)
+		if row.Equal(last) {
+			return nil
+		}
+		last = slices.Clip(row)
+		return visit(last, last.AppendEnd())
+	}, func(span cell.Span) error { return visit(span.Start, span.End) })
 }
 
 func (u *update) followRow(key cell.Key, entry *cell.Row) error {
@@ -97,9 +115,7 @@ func (u *update) followRow(key cell.Key, entry *cell.Row) error {
 	if err != nil {
 		return err
 	}
-	if err := u.replace(key, old, next); err != nil {
-		return err
-	}
+	u.replace(key, old, next)
 	if entry.IsElement() || hasLoneMarker(next) {
 		u.noteMarker(entry.RowKey(key))
 	}
@@ -110,15 +126,7 @@ func (u *update) followRow(key cell.Key, entry *cell.Row) error {
 	return nil
 }
 
-func (u *update) replace(key cell.Key, old, next *cell.Row) error {
-	if old != nil {
-		// A new rule may have ended the row, and not yet have marked it.
-		if deadline, rule, err := u.change.Deadline(key, old); err != nil {
-			return err
-		} else if deadline <= u.Now {
-			u.addOverdue(key, old, outcome{deadline, rule}, func(cell.Cell) bool { return true })
-		}
-	}
+func (u *update) replace(key cell.Key, old, next *cell.Row) {
 	u.old.derive(u.policy, key, old, u.Now)
 	u.next.derive(u.policy, key, next, u.Now)
 	for _, e := range u.old.list {
@@ -131,7 +139,6 @@ func (u *update) replace(key cell.Key, old, next *cell.Row) error {
 			u.set(u.schedule, e.key, e.value)
 		}
 	}
-	return nil
 }
 
 func (u *update) isOverdue(c cell.Cell) bool { return c.Kind == cell.Written && c.Expiry <= u.Now }
@@ -151,19 +158,21 @@ func (u *update) followOverdue(key cell.Key) error {
 		if deadline, rule := u.policy.Deadline(&entry.Generation); deadline <= u.Now {
 			known = outcome{deadline, rule}
 		}
-		u.addOverdue(key, entry, known, func(c cell.Cell) bool {
+		u.addOverdue(key, entry, known, nil, func(c cell.Cell) bool {
 			return u.isOverdue(c) && (c.Column != cell.Marker || !outlived) && (!existed || !wasDead(u.before.Row(), &c, u.Now))
 		})
 	}
 	return errors.Join(u.before.Err(), u.after.Err())
 }
 
-func (u *update) addOverdue(key cell.Key, entry *cell.Row, known outcome, wanted func(cell.Cell) bool) {
+// addOverdue schedules the wanted cells of an entry. The suffix sets its item apart
+// from the write's others for that entry and instant.
+func (u *update) addOverdue(key cell.Key, entry *cell.Row, known outcome, suffix []byte, wanted func(cell.Cell) bool) {
 	if u.next.reset(); !u.next.choose(entry, wanted) {
 		return
 	}
 	u.next.add(overdueQueue, u.Timestamp, key, known, u.Now)
-	u.set(u.schedule, u.next.list[0].key, u.next.list[0].value)
+	u.set(u.schedule, append(u.next.list[0].key, suffix...), u.next.list[0].value)
 }
 
 // wasDead reports whether c only repeats a cell that had expired, as a new
@@ -194,9 +203,7 @@ func (u *update) followDeletion(span cell.Span) error {
 		if survives && u.after.Key().Equal(key) {
 			next = u.after.Row()
 		}
-		if err := u.replace(key, u.before.Row(), next); err != nil {
-			return err
-		}
+		u.replace(key, u.before.Row(), next)
 		if hasLoneMarker(next) {
 			u.noteMarker(key)
 		}

@@ -180,6 +180,23 @@ func TestRulesLogOnlyTheRowsThatTheyEnd(t *testing.T) {
 	}
 }
 
+func TestAnEndedRowIsNotLoggedAgainOnceItsRuleIsForgotten(t *testing.T) {
+	s := openSmall(t)
+	s.run("CREATE TABLE t (k int PRIMARY KEY, at timestamp) WITH expiry_log = '1d' AND gc_grace_seconds = 0")
+	s.run("CREATE EXPIRY slow ON t (at) AFTER 2h")
+	s.run("CREATE EXPIRY quick ON t (at) AFTER 1m")
+	s.run("INSERT INTO t (k, at) VALUES (1, toTimestamp(now())) USING TTL 1h")
+	s.run("INSERT INTO t (k, at) VALUES (2, toTimestamp(now()))")
+	s.run("ADVANCE CLOCK 1m")
+	s.run("DROP EXPIRY quick")
+	s.run("CALL compact()")
+	if s.run("CALL settle()"); s.Store().Table(1).Policy().Forgotten != 2 {
+		t.Fatalf("the policy is %+v", s.Store().Table(1).Policy())
+	}
+	s.run("ADVANCE CLOCK 3h")
+	s.expectEntries(2)
+}
+
 func TestExistingRowsAreScheduledAcrossARestart(t *testing.T) {
 	const rows = 30_000
 	s := openSmall(t)

@@ -1,6 +1,7 @@
 package expirylog
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -162,21 +163,16 @@ func (l *Logger) Prepare(ctx context.Context, catalog *schema.Catalog) (leaving 
 	return leaving, nil
 }
 
-// CatchUp logs all that has expired in a table, if it has the option.
+// CatchUp logs all that has expired in a table, if it has the option. That takes
+// finishing its first pass, and the marking of its rows for any new rule.
 func (l *Logger) CatchUp(ctx context.Context, table *schema.Table) error {
-	if err := l.Adopt(ctx, table); err != nil {
-		return err
+	found := l.find(table)
+	for _, t := range found {
+		if err := errors.Join(t.adoptAll(ctx), t.base.Mend(ctx)); err != nil {
+			return err
+		}
 	}
-	return l.logDue(ctx, l.find(table))
-}
-
-// Adopt returns when the rows that a table had before the option are scheduled.
-// No rule may be pending until then, or both passes could find one expiry.
-func (l *Logger) Adopt(ctx context.Context, table *schema.Table) error {
-	if found := l.find(table); len(found) > 0 {
-		return found[0].adoptAll(ctx)
-	}
-	return nil
+	return l.logDue(ctx, found)
 }
 
 // find returns a list of the table, which is empty if it lacks the option.
@@ -209,7 +205,7 @@ func (t *logged) step(ctx context.Context, now cell.Instant, stamp int64) (caugh
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	finished, err := t.logBatch(ctx)
-	return finished && t.last.through >= now && t.last.stamp >= stamp && len(t.last.policy.Rules) == len(t.base.Policy().Rules), err
+	return finished && t.last.through >= now && t.last.stamp >= stamp && t.last.policy.Version() == t.base.Policy().Version(), err
 }
 
 // adopt finishes each table's first pass, and then lifts its Policy.Hold.
@@ -240,7 +236,7 @@ func (t *logged) withoutHold(catalog *schema.Catalog) (*schema.Catalog, error) {
 		return catalog, nil
 	}
 	d := t.definition.Load().Definition()
-	d.ExpiryLog.Since = 0
+	d.ExpiryLog = schema.ExpiryLog{StorageID: d.ExpiryLog.StorageID}
 	return catalog.With(catalog.FindKeyspace(d.Keyspace).WithTable(schema.NewTable(d))), nil
 }
 
@@ -286,7 +282,7 @@ func (l *Logger) StatusTable() *schema.Table {
 			table := t.definition.Load()
 			records = append(records, schema.Record{
 				"keyspace_name": table.Keyspace, "table_name": table.Name,
-				"lag_ms": t.lag(), "last_sequence": l.sequence.Load(), "starting": t.adopting.Load(),
+				"lag_ms": t.lag(), "last_sequence": l.sequence.Load(), "starting": t.startingSince() != 0,
 			})
 		}
 		return records, nil
@@ -294,12 +290,20 @@ func (l *Logger) StatusTable() *schema.Table {
 	return schema.NewVirtualTable(schema.AdminKeyspace, schema.ExpiryLogStatusTable, "how far the expiry log is behind", 1, 1, fields, schema.Listed(list))
 }
 
+// startingSince returns from when expiries wait for a pass over the rows, or zero.
+func (t *logged) startingSince() cell.Instant {
+	if t.adopting.Load() {
+		return t.since
+	}
+	if rules, _ := t.base.Rules(); rules.HasPending() {
+		return rules.Pending[0].Created
+	}
+	return 0
+}
+
 // lag returns how many milliseconds ago the expiries being logged took place.
 func (t *logged) lag() int64 {
-	since := cell.Instant(t.behindSince.Load())
-	if t.adopting.Load() {
-		since = t.since
-	}
+	since := cmp.Or(t.startingSince(), cell.Instant(t.behindSince.Load()))
 	if since == 0 {
 		return 0
 	}

@@ -123,7 +123,8 @@ func (x *Index) Fold(value []byte) []byte {
 // grace: keys outlast values by that long, and these keys are values.
 func Spec(base engine.TableSpec, x *schema.Index) engine.TableSpec {
 	return engine.TableSpec{
-		ID: engine.TableID(x.StorageID), Name: base.Name + "." + x.Name, Policy: cell.Policy{Rules: base.Policy.Rules},
+		ID: engine.TableID(x.StorageID), Name: base.Name + "." + x.Name,
+		Policy:     cell.Policy{Rules: base.Policy.Rules, Forgotten: base.Policy.Forgotten},
 		Compaction: base.Compaction, Uncompressed: base.Uncompressed, PurgeWithin: base.PurgeWithin,
 	}
 }

@@ -83,23 +83,20 @@ func (x stored) sweep(ctx context.Context) error {
 	}
 	rebuild := partitions[string(inDoubt)]
 	var stale, current entry
-	err = walk{
-		stored: x, table: x.entries, from: firstEntry,
-		pick: func(key cell.Key, row *cell.Row) (cell.Key, error) {
-			base, _, err := split(key, row)
-			if err != nil || !rebuild && !partitions[""] && !partitions[string(base.Partition())] {
-				return nil, err
-			}
-			return base, nil
-		},
-		// An entry that stays is written again, as it may expire sooner now.
-		mend: func(w *writer, key, base cell.Key, row *cell.Row) error {
-			err := x.derive(&current, base, row)
-			stale.key = key
-			w.replace(x.entries, &stale, &current)
-			return err
-		},
-	}.run(ctx)
+	pick := func(r *engine.Reader) (cell.Key, error) {
+		base, _, err := split(r.Key(), r.Row())
+		if err != nil || !rebuild && !partitions[""] && !partitions[string(base.Partition())] {
+			return nil, err
+		}
+		return base, nil
+	}
+	// An entry that stays is written again, as it may expire sooner now.
+	err = x.walk(ctx, engine.Walk{Table: x.entries, From: firstEntry, Pick: pick}, func(w *writer, key, base cell.Key, row *cell.Row) error {
+		err := x.derive(&current, base, row)
+		stale.key = key
+		w.replace(x.entries, &stale, &current)
+		return err
+	})
 	if err == nil && rebuild {
 		err = Build(ctx, x.store, x.table, x.Index.Index)
 	}

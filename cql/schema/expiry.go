@@ -10,14 +10,17 @@ import (
 
 // Expiry is a table's expiry rules and their past.
 type Expiry struct {
-	// Rules is in order of ID, and keeps the rules that were dropped.
-	Rules   []Rule             `json:"rules"`
-	History []cell.RuleVersion `json:"history"`
+	// Rules is in order of ID, and keeps a dropped rule while History names it.
+	Rules []Rule `json:"rules"`
+
+	// History and Forgotten are as in a [cell.Policy].
+	History   []cell.RuleVersion `json:"history"`
+	Forgotten int                `json:"forgotten,omitempty"`
 }
 
 // Rule ends a row a period after an instant that the row holds.
 type Rule struct {
-	// ID is the length of the history once the rule was created.
+	// ID is the version of the rules that created this one.
 	ID     cell.RuleID   `json:"id"`
 	Name   string        `json:"name"`
 	Column cell.ColumnID `json:"column"`
@@ -44,8 +47,18 @@ func (r *Rule) Reads(column cell.ColumnID) bool {
 		(r.Column == column || slices.ContainsFunc(r.Where, func(c Condition) bool { return c.Column == column }))
 }
 
-// Created returns when a rule was.
-func (e *Expiry) Created(rule cell.RuleID) cell.Instant { return e.History[rule-1].From }
+// Version returns the number of the latest version of the rules.
+func (e *Expiry) Version() int { return e.Forgotten + len(e.History) }
+
+// Created returns when a pending rule was.
+func (e *Expiry) Created(rule cell.RuleID) cell.Instant {
+	return e.History[int(rule)-1-e.Forgotten].From
+}
+
+// HasPending reports whether some rows have yet to be marked for a rule.
+func (e *Expiry) HasPending() bool {
+	return slices.ContainsFunc(e.Rules, func(r Rule) bool { return r.Pending })
+}
 
 // Current returns the rules that have not been dropped.
 func (e *Expiry) Current() []Rule {
@@ -69,8 +82,11 @@ func (t *Table) WithRule(rule Rule, now cell.Instant) *Table {
 	d := t.Definition()
 	e := &d.Expiry
 	if e.Rules = slices.Clone(e.Rules); rule.ID == 0 {
-		rule.ID, rule.Pending = cell.RuleID(len(e.History)+1), true
+		rule.ID, rule.Pending = cell.RuleID(e.Version()+1), true
 		e.Rules = append(e.Rules, rule)
+		if log := &d.ExpiryLog; log.Since != 0 && log.LaterRule == 0 {
+			log.LaterRule = rule.ID
+		}
 	} else {
 		e.Rules[e.indexOf(rule.ID)] = rule
 	}
@@ -92,6 +108,20 @@ func (t *Table) WithRulesApplied(through cell.RuleID) *Table {
 		rule := &d.Expiry.Rules[i]
 		rule.Pending = rule.Pending && rule.ID > through
 	}
+	return NewTable(d)
+}
+
+// WithRulesFrom returns t without the versions of its rules before one, and without
+// the dropped rules that only those name. No rule from before it may be pending.
+func (t *Table) WithRulesFrom(version int) *Table {
+	d := t.Definition()
+	e := &d.Expiry
+	e.History, e.Forgotten = slices.Clone(e.History[version-1-e.Forgotten:]), version-1
+	e.Rules = slices.DeleteFunc(slices.Clone(e.Rules), func(r Rule) bool {
+		return r.Dropped && !r.Pending && !slices.ContainsFunc(e.History, func(v cell.RuleVersion) bool {
+			return slices.ContainsFunc(v.Periods, func(p cell.RulePeriod) bool { return p.Rule == r.ID })
+		})
+	})
 	return NewTable(d)
 }
 
@@ -128,7 +158,7 @@ func (k *Keyspace) SuggestRule(name string) string {
 
 func (t *Table) checkRules() error {
 	for _, rule := range t.Expiry.Rules {
-		known := rule.ID > 0 && int(rule.ID) <= len(t.Expiry.History)
+		known := rule.ID > 0 && int(rule.ID) <= t.Expiry.Version() && (!rule.Pending || int(rule.ID) > t.Expiry.Forgotten)
 		for _, c := range append([]Condition{{Column: rule.Column}}, rule.Where...) {
 			known = known && (!rule.Reads(c.Column) || t.ColumnByID(c.Column) != nil)
 		}

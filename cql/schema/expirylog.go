@@ -16,4 +16,7 @@ type ExpiryLog struct {
 	// Since is when the option was turned on, until the rows that were there then
 	// are all in the schedule.
 	Since cell.Instant `json:"since,omitempty"`
+
+	// LaterRule is the first rule that was created while Since was set.
+	LaterRule cell.RuleID `json:"later_rule,omitempty"`
 }

@@ -98,7 +98,6 @@ type Change struct {
 	pending       memtable.Snapshot
 	sources       []cell.Source
 	before, after reader.Reader
-	screen        *screen // opened by Deadline
 }
 
 var changes = sync.Pool{New: func() any { return new(Change) }}
@@ -149,22 +148,6 @@ func (c *Change) Readers() (before, after *reader.Reader, err error) {
 	return &c.before, &c.after, nil
 }
 
-// Deadline is [cell.Policy.Deadline] for what the first of [Change.Readers] has
-// found, under the pending rules too. Those can end a row that it shows as live.
-func (c *Change) Deadline(key cell.Key, live *cell.Row) (cell.Instant, cell.RuleID, error) {
-	s := &c.snapshot
-	if !s.rules.HasPending() {
-		deadline, rule := s.policy.Deadline(&live.Generation)
-		return deadline, rule, nil
-	}
-	if c.screen == nil {
-		c.screen = new(screen)
-		c.screen.stored.Open(context.Background(), s.sources, s.policy, c.Write.Now, nil)
-		c.screen.Open(&c.screen.stored, s.rules, s.policy, c.Write.Now)
-	}
-	return c.screen.Deadline(key, live)
-}
-
 // Afterwards has work done once the write is applied and its locks are free.
 // The write stands whatever happens, so a failure is only logged.
 func (c *Change) Afterwards(work func(context.Context) error) {
@@ -208,10 +191,6 @@ func (w *Write) dropHiddenFrom(table *Table, key cell.Key, row *cell.Row) error 
 // endChanges releases the write's changes.
 func (w *Write) endChanges() {
 	for _, c := range w.changes {
-		if c.screen != nil {
-			c.screen.stored.Close()
-			c.screen = nil
-		}
 		if c.snapshot.table != nil {
 			c.before.Close()
 			c.after.Close()

@@ -16,6 +16,7 @@ type rewriting struct {
 	ruled.Rewriter
 	snapshot snapshot
 	readers  [2]reader.Reader
+	unruled  cell.Policy // theirs
 
 	write     *Write
 	put       func(cell.Key, *cell.Row) error
@@ -43,8 +44,9 @@ func (w *Write) beginRewriting(table *Table, room int64) (*rewriting, error) {
 	for _, source := range s.sources {
 		target.Newest = max(target.Newest, source.Summary().Newest)
 	}
+	r.unruled = cell.Policy{Grace: s.policy.Grace, Dropped: s.policy.Dropped, MarkerIsCell: s.policy.MarkerIsCell}
 	for i := range r.readers {
-		r.readers[i].Open(context.Background(), s.sources, s.policy, w.Now, s.graves)
+		r.readers[i].Open(context.Background(), s.sources, &r.unruled, w.Now, s.graves)
 		target.Readers[i] = &r.readers[i]
 	}
 	r.Open(target)
@@ -125,6 +127,16 @@ func (w *Write) limit() int64 {
 type screen struct {
 	ruled.Judge
 	stored reader.Reader
+}
+
+// ReadUnscreened is [Table.Read], but also shows the rows that a new rule has ended
+// and not yet marked. [Reader.Deadline] tells them from the others.
+func (t *Table) ReadUnscreened(ctx context.Context, now cell.Instant) (*Reader, error) {
+	r, err := t.Read(ctx, now)
+	if err == nil {
+		r.SetScreen(nil)
+	}
+	return r, err
 }
 
 // Judge returns a judge of r's rows under other rules than its own, or the same.

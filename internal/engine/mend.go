@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
-	"github.com/mayfly-db/mayfly/internal/reader"
 	"github.com/mayfly-db/mayfly/internal/ruled"
 )
 
@@ -17,16 +16,15 @@ import (
 // over what it had done.
 
 const (
-	mendRows  = 256  // few enough partitions to leave most writers alone
-	mendReads = 8192 // entries looked at in one snapshot
-	mendShare = 16   // the part of the largest write that a batch may fill
+	mendShare      = 16 // the part of the largest write that a batch may fill
+	quickMendBytes = 256 << 10
 )
 
 // mender is how far a table is mended.
 type mender struct {
 	mu      sync.Mutex
 	through cell.RuleID // the newest rule that is being mended for
-	from    cell.Key
+	walk    *Walk
 }
 
 // KeepRules gives a store that has just been opened its TableSpec.Rules, which
@@ -75,6 +73,13 @@ func (t *Table) Mend(ctx context.Context) error {
 	})
 }
 
+// MendsQuickly reports whether the table is so small that [Table.Mend] takes a few
+// milliseconds, and waits for no flush.
+func (t *Table) MendsQuickly() bool {
+	usage := t.Usage()
+	return usage.RawBytes+usage.MemtableBytes <= quickMendBytes
+}
+
 func (t *Table) mendSome(ctx context.Context) error {
 	m := &t.mender
 	m.mu.Lock()
@@ -84,73 +89,88 @@ func (t *Table) mendSome(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if newest := rules.Pending[len(rules.Pending)-1].ID; newest != m.through {
-		m.through, m.from = newest, cell.FirstKey
+		m.through, m.walk = newest, t.mending(rules, func(r *Reader) (bool, error) { return rules.Lacks(r.Key(), r.Row()), nil })
 	}
-	if m.from.Equal(cell.EndKey) {
-		return t.finishMending()
+	if m.walk.From.Equal(cell.EndKey) {
+		return t.finishMending(ctx)
 	}
-	rows, next, err := t.unmended(ctx, rules, m.from)
-	if err == nil && len(rows) > 0 {
-		var done int
-		if done, err = t.mendBatch(ctx, rows); done < len(rows) {
-			next = rows[done]
-		}
-	}
-	if err == nil {
-		m.from = next
-	}
-	return err
+	return m.walk.step(ctx)
 }
 
-// unmended returns the next rows that lack anchors, and the key to go on from.
-// A row that was dead when the oldest pending rule came needs none.
-func (t *Table) unmended(ctx context.Context, rules *ruled.Set, from cell.Key) (rows []cell.Key, next cell.Key, err error) {
-	var current snapshot
-	if err := current.take(t); err != nil {
-		return nil, nil, err
+// mending returns a walk that marks the rows of which an entry is wanted. One that
+// was dead when the oldest pending rule came needs no anchor.
+func (t *Table) mending(rules *ruled.Set, wanted func(*Reader) (bool, error)) *Walk {
+	return &Walk{
+		Table: t, From: cell.FirstKey, AsOf: rules.Pending[0].Created, ByRow: true, Visit: t.mendRows,
+		Pick: func(r *Reader) (cell.Key, error) {
+			if wanted, err := wanted(r); !wanted {
+				return nil, err
+			}
+			return r.Row().RowKey(r.Key()), nil
+		},
 	}
-	defer current.release()
-	var r reader.Reader
-	r.Open(ctx, current.sources, current.policy, rules.Pending[0].Created, nil)
-	defer r.Close()
-	r.Scan(from, cell.EndKey, false)
-	for read := 0; r.Next(); read++ {
-		key := r.Key()
-		if len(rows) == mendRows || read == mendReads {
-			return rows, slices.Clone(key), nil
-		}
-		if row := r.Row().RowKey(key); rules.Lacks(key, r.Row()) && (len(rows) == 0 || !row.Equal(rows[len(rows)-1])) {
-			rows = append(rows, slices.Clone(row))
-		}
-	}
-	return rows, cell.EndKey, r.Err()
 }
 
-// mendBatch returns how many of the rows it has finished.
-func (t *Table) mendBatch(ctx context.Context, rows []cell.Key) (done int, err error) {
-	w, err := t.store.BeginWrite(ctx, rows...)
-	if err != nil {
-		return 0, err
-	}
-	defer w.Close()
+func (t *Table) mendRows(w *Write, rows, _ []cell.Key) (left int, err error) {
 	w.mends = true
 	r, err := w.beginRewriting(t, t.store.MaxWriteSize()/mendShare)
 	if err != nil {
 		return 0, err
 	}
-	done, err = r.Mend(rows)
-	if r.close(); err != nil && !errors.Is(err, ruled.ErrFull) {
-		return 0, err
+	defer r.close()
+	done, err := r.Mend(rows)
+	if errors.Is(err, ruled.ErrFull) {
+		err = nil
 	}
-	_, err = w.Submit()
-	return done, err
+	return len(rows) - done, err
 }
 
 // finishMending first makes the anchors durable, those of ordinary writes too,
-// since nothing will work them out again.
-func (t *Table) finishMending() error {
-	if err := t.store.log.Sync(); err != nil {
+// since nothing will work them out again. A flush does that, and lets compaction
+// see all that the marked rows replace.
+func (t *Table) finishMending(ctx context.Context) (err error) {
+	if t.Usage().RawBytes > quickMendBytes && t.AutoCompaction() {
+		_, err = t.Flush(ctx)
+	} else {
+		err = t.store.log.Sync()
+	}
+	if err != nil {
 		return err
 	}
 	return t.store.mended(t.id, t.mender.through)
+}
+
+// markDying marks the rows that have a cell which has died since a pending rule
+// came, so that a sweep need not wait for the whole table to be mended.
+func (t *Table) markDying(ctx context.Context) (marked, error) {
+	held := t.config.Load()
+	if !held.Rules.HasPending() || t.store.Drained() {
+		return marked{}, nil
+	}
+	now := t.store.Now()
+	return marked{held, now}, t.mending(held.Rules, func(r *Reader) (bool, error) {
+		if slices.ContainsFunc(r.Row().Cells, func(c cell.Cell) bool { return !c.Live(now) }) {
+			return true, nil
+		}
+		deadline, _, err := r.Deadline()
+		return deadline <= now, err
+	}).Run(ctx)
+}
+
+// marked says that no rule of a configuration needs what was dead by an instant.
+type marked struct {
+	config  *tableConfig
+	through cell.Instant
+}
+
+// advanceHold moves Policy.Hold past the deaths that are marked, for one sweep. Any
+// other merge could purge a tombstone over a cell that was live when the rule came.
+func (t *Table) advanceHold(m marked) (restore func()) {
+	if m.config == nil {
+		return func() {}
+	}
+	advanced := *m.config
+	advanced.policy.Hold = m.through
+	t.config.CompareAndSwap(m.config, &advanced) // a rule made meanwhile keeps its hold
+	return func() { t.config.CompareAndSwap(&advanced, m.config) }
 }

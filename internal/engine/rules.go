@@ -5,7 +5,16 @@ import (
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/compaction"
+	"github.com/mayfly-db/mayfly/internal/ruled"
+	"github.com/mayfly-db/mayfly/memtable"
 )
+
+// Rules returns the table's TableSpec.Rules, with the policy that they belong to.
+func (t *Table) Rules() (*ruled.Set, *cell.Policy) {
+	config := t.config.Load()
+	return config.Rules, &config.policy
+}
 
 // AtOneInstant calls change, which may call [Store.SetCatalog] to give the table
 // a new Policy but must not drop a table, while the table's time stands still:
@@ -55,4 +64,62 @@ func (t *Table) pickOutdated() (j job) {
 	}
 	j.Split, j.Reason = true, "expiry rules changed"
 	return j
+}
+
+// supersededShare is how much of a file from before a rule must be hidden to show
+// that marked rows have replaced it.
+const supersededShare = 0.5
+
+// pickSuperseded returns the removal of what marking has replaced. Those versions
+// look live for ever, so every strategy must be rid of them before the marked rows
+// can be skipped and dropped.
+func pickSuperseded(rules *ruled.Set, files []*compaction.File) *compaction.Task {
+	if rules == nil || rules.HasPending() || len(rules.Rules) == 0 {
+		return nil
+	}
+	newest := int(rules.Rules[len(rules.Rules)-1].ID)
+	i := slices.IndexFunc(files, func(f *compaction.File) bool { return f.Rules < newest && f.Hidden >= supersededShare })
+	if i < 0 {
+		return nil
+	}
+	return &compaction.Task{Files: files[i : i+1], Level: files[i].Level, DropHidden: true, Reason: "rows marked for a new expiry rule"}
+}
+
+// OldestRulesNeeded returns the oldest version of the table's rules that may have
+// ended a row that it or its followers still store.
+func (t *Table) OldestRulesNeeded() int {
+	policy := t.Policy()
+	if policy.Hold != 0 {
+		return policy.Forgotten + 1
+	}
+	oldest := policy.Version()
+	for _, table := range t.withDerived() {
+		oldest = min(oldest, table.oldestNeeded(policy))
+	}
+	return oldest
+}
+
+func (t *Table) oldestNeeded(policy *cell.Policy) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if damageIn(t.version.files) != nil {
+		return policy.Forgotten + 1
+	}
+	var recent memtable.Snapshot
+	t.memtable.Snapshot(&recent)
+	defer t.memtable.Release(&recent)
+	deaths, _ := t.memtable.Deaths()
+	oldest := recent.Summary().OldestNeeded(policy, deaths.First())
+	for _, m := range t.version.frozen {
+		oldest = min(oldest, m.Summary().OldestNeeded(policy, m.deaths.First()))
+	}
+	for _, f := range t.version.files {
+		// What was dead when the file was written has that for its time of death.
+		firstEnd := f.Deaths.First()
+		if firstEnd <= f.Created {
+			firstEnd = min(firstEnd, f.Dates.First())
+		}
+		oldest = min(oldest, f.OldestNeeded(policy, firstEnd))
+	}
+	return oldest
 }

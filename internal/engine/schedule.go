@@ -95,7 +95,11 @@ func (t *Table) pick(ctx context.Context) (j job, err error) {
 	if view.Files, err = t.describeHidden(ctx, files); err != nil {
 		return j, err
 	}
-	if task := config.strategy.Pick(view); task != nil {
+	task := pickSuperseded(config.Rules, view.Files)
+	if task == nil {
+		task = config.strategy.Pick(view)
+	}
+	if task != nil {
 		j.Task = *task
 		j.inputs = slices.DeleteFunc(slices.Clone(files), func(f *file) bool {
 			return !slices.ContainsFunc(task.Files, func(picked *compaction.File) bool { return picked.Number == f.Number })

@@ -58,14 +58,18 @@ func (s *Store) sweepAllDue(ctx context.Context) (failure error) {
 // sweep leaves no file of the store with a value of the table that has expired
 // or been overwritten, or with a tombstone that is past its grace.
 func (t *Table) sweep(ctx context.Context) error {
+	marked, err := t.markDying(ctx)
+	if err != nil {
+		return err
+	}
 	if err := t.eraseFromLog(ctx); err != nil {
 		return err
 	}
 	t.seize()
 	defer t.compactMu.Unlock()
+	defer t.advanceHold(marked)()
 	files := t.currentFiles()
 	j := job{urgency: deadline, Task: compaction.Task{Split: true, Reason: "purge_within"}}
-	var err error
 	if j.inputs, err = t.filesToSweep(ctx, files); err != nil {
 		return err
 	}

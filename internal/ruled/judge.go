@@ -81,10 +81,9 @@ func (j *Judge) survey(row cell.Key) error {
 				j.note(anchor)
 			}
 		}
-		if !j.past(&entry.Generation) {
-			if err := show(j.sights, j.stored.Key(), entry); err != nil {
-				return err
-			}
+		deadline, _ := j.policy.Deadline(&entry.Generation)
+		if err := show(sightsBefore(j.sights, deadline), j.stored.Key(), entry); err != nil {
+			return err
 		}
 	}
 	j.finish()
@@ -118,7 +117,13 @@ func (j *Judge) complete(g *cell.Generation) {
 	}
 }
 
-func (j *Judge) past(g *cell.Generation) bool {
-	deadline, _ := j.policy.Deadline(g)
-	return deadline <= j.now
+// needsAnchor reports whether an entry lacks the anchor of a rule that came before
+// any other ended it. Which of them was first then matters, to the expiry log.
+func (j *Judge) needsAnchor(key cell.Key, entry *cell.Row) bool {
+	since, lacks := j.set.LackedSince(key, entry)
+	if !lacks {
+		return false
+	}
+	deadline, _ := j.policy.Deadline(&entry.Generation)
+	return deadline > since
 }

@@ -23,7 +23,8 @@ type Target struct {
 	// Newest is the greatest timestamp in the table.
 	Newest int64
 
-	// Readers are of one snapshot, at Now.
+	// Readers are of one snapshot, at Now. They apply no rule, so that they show
+	// the cells of an ended row as they were written.
 	Readers [2]*reader.Reader
 
 	// Put takes the generations, and borrows its arguments.
@@ -175,7 +176,7 @@ func (w *Rewriter) mend(row cell.Key) error {
 	}
 	e := &w.row.element
 	for w.stored.enter(row); w.stored.inRow(); w.stored.step() {
-		if key, stored := w.stored.Key(), w.stored.Row(); w.Set.Lacks(key, stored) && !w.judge.past(&stored.Generation) {
+		if key, stored := w.stored.Key(), w.stored.Row(); w.judge.needsAnchor(key, stored) {
 			e.Copy(stored)
 			w.judge.complete(&e.Generation)
 			if err := w.put(key, &e.Row, stored.Generation.Number); err != nil {

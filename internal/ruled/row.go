@@ -143,7 +143,7 @@ func (w *Rewriter) eachElement(mutations []mutation, visit func(cell.Key) error)
 func (w *Rewriter) merge(key cell.Key, e *entry, mutations []mutation) ([]mutation, error) {
 	r := &w.row
 	e.replaces, e.written = e.Generation.Number, len(mutations) > 0 && mutations[0].key.Equal(key)
-	e.lacked = w.Set.Lacks(key, &e.Row) && !w.judge.past(&e.Generation)
+	e.lacked = w.judge.needsAnchor(key, &e.Row)
 	if e.lacked {
 		w.judge.complete(&e.Generation)
 	}
@@ -242,7 +242,7 @@ func (w *Rewriter) store(key cell.Key, e *entry) error {
 	case e.Empty() && e.replaces == 0 && !e.lacked:
 		return nil
 	}
-	if g.Since, g.Rules, g.Anchors = w.Now, len(w.Policy.Rules), g.Anchors[:0]; values {
+	if g.Since, g.Rules, g.Anchors = w.Now, w.Policy.Version(), g.Anchors[:0]; values {
 		g.Anchors = append(g.Anchors, w.row.anchors...)
 	}
 	return w.put(key, &e.Row, e.replaces)

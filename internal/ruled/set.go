@@ -31,7 +31,8 @@ type Set struct {
 
 // Rule reads one rule's anchor off the cells of a row.
 type Rule struct {
-	// ID is the length of Policy.Rules once the rule was created.
+	// ID is the Policy.Version that created the rule, and Created is when, if the
+	// rule is pending.
 	ID      cell.RuleID
 	Created cell.Instant
 
@@ -90,6 +91,15 @@ func look(sights []sight, rules []Rule, now cell.Instant) []sight {
 		s := &sights[i]
 		s.rule, s.asOf, s.live, s.at = &rules[i], cmp.Or(now, rules[i].Created), false, cell.Never
 		s.until = append(s.until[:0], make([]cell.Instant, len(rules[i].Conditions))...)
+	}
+	return sights
+}
+
+// sightsBefore returns those of some sights, oldest first, that are as of an instant
+// before a deadline.
+func sightsBefore(sights []sight, deadline cell.Instant) []sight {
+	for len(sights) > 0 && sights[len(sights)-1].asOf >= deadline {
+		sights = sights[:len(sights)-1]
 	}
 	return sights
 }
@@ -157,14 +167,20 @@ func (s *Set) HasPending() bool { return s != nil && len(s.Pending) > 0 }
 
 // Lacks reports whether an entry has yet to get an anchor for a pending rule.
 func (s *Set) Lacks(key cell.Key, entry *cell.Row) bool {
+	_, lacks := s.LackedSince(key, entry)
+	return lacks
+}
+
+// LackedSince is [Set.Lacks], and also returns when the first such rule was created.
+func (s *Set) LackedSince(key cell.Key, entry *cell.Row) (since cell.Instant, lacks bool) {
 	for i := range s.Pending {
 		// What was written after a rule was dropped never needs its anchor.
-		rule := s.Pending[i].ID
-		if _, found := findAnchor(entry.Generation.Anchors, rule); !found && entry.Generation.Rules < int(rule) {
-			return !key.IsStatic() && hasValues(entry)
+		rule := &s.Pending[i]
+		if _, found := findAnchor(entry.Generation.Anchors, rule.ID); !found && entry.Generation.Rules < int(rule.ID) {
+			return rule.Created, !key.IsStatic() && hasValues(entry)
 		}
 	}
-	return false
+	return 0, false
 }
 
 // isValue reports whether c was written as a value, whether or not it still is one.
