@@ -3,6 +3,7 @@ package sstable
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
 )
@@ -69,36 +70,95 @@ func filterPageKey(page int) cell.Key {
 	return binary.BigEndian.AppendUint32(filterKeyPrefix[:1:1], uint32(page))
 }
 
+// locate returns where the block of a token in [MinToken, MaxToken] is stored.
+func (f *filterShape) locate(token int64) (page int, offset uint64) {
+	block := f.block(token)
+	return int(block / filterPageBlocks), block % filterPageBlocks * filterBlockBytes
+}
+
+type filterPage [filterPageBytes]byte
+
+func (p *filterPage) mayContain(offset uint64, token int64) bool {
+	return blockMayContain((*[filterBlockBytes]byte)(p[offset:]), token)
+}
+
 // MayContain implements [cell.Source].
 func (r *Reader) MayContain(key cell.Key) bool {
 	token, shape := key.Token(), &r.stats.Filter
 	if token < shape.MinToken || token > shape.MaxToken || shape.Blocks == 0 {
 		return r.unreadable != nil
 	}
-	block := shape.block(token)
-	page, offset := int(block/filterPageBlocks), block%filterPageBlocks*filterBlockBytes
+	page, offset := shape.locate(token)
 	if pinned := r.filterPages[page].Load(); pinned != nil {
-		return blockMayContain((*[filterBlockBytes]byte)(pinned[offset:]), token)
+		return pinned.mayContain(offset, token)
 	}
+	return r.unpinnedMayContain(page, offset, token)
+}
 
-	// If the page is unreadable, true is still right: rows have checksums too.
-	mayContain := true
-	_ = r.lookUp(filterPageKey(page), func(stored []byte) error {
-		if uint64(len(stored)) >= offset+filterBlockBytes {
-			mayContain = blockMayContain((*[filterBlockBytes]byte)(stored[offset:]), token)
-			r.pin(page, stored)
+// unpinnedMayContain is apart so that only it has a page on its stack.
+func (r *Reader) unpinnedMayContain(number int, offset uint64, token int64) bool {
+	var page filterPage
+	return !r.readFilterPage(number, &page) || page.mayContain(offset, token)
+}
+
+// MayContainAny reports whether the file has a partition with one of the tokens,
+// which are in order. Unlike MayContain, it errs (towards true) only if the file
+// has spans or cannot be read: among many tokens some always pass the filter, so
+// it looks those up.
+func (r *Reader) MayContainAny(tokens []int64) bool {
+	shape := &r.stats.Filter
+	if shape.Blocks == 0 {
+		return r.unreadable != nil
+	}
+	rows := r.iterate(cell.Selection{Lower: cell.FirstKey, Upper: cell.EndKey})
+	defer rows.Close()
+	var key cell.Key
+	var buffer filterPage
+	page, current := &buffer, -1
+	first, _ := slices.BinarySearch(tokens, shape.MinToken)
+	for _, token := range tokens[first:] {
+		if token > shape.MaxToken {
+			break
 		}
+		number, offset := shape.locate(token)
+		if number != current {
+			if page, current = r.filterPages[number].Load(), number; page == nil {
+				if page = &buffer; !r.readFilterPage(number, page) {
+					return true
+				}
+			}
+		}
+		if !page.mayContain(offset, token) {
+			continue
+		}
+		key = key[:0].AppendToken(token)
+		if r.stats.HasSpans || rows.SeekGE(key) && rows.Key().Token() == token || rows.Err() != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// readFilterPage reports whether it could read the page. If not, any token may be
+// in the file, which is safe to assume: rows have checksums too.
+func (r *Reader) readFilterPage(number int, page *filterPage) bool {
+	want := min(r.stats.FilterBytes()-int64(number)*filterPageBytes, filterPageBytes)
+	copied := 0
+	_ = r.lookUp(filterPageKey(number), func(stored []byte) error {
+		copied = copy(page[:], stored)
 		return nil
 	})
-	return mayContain
+	if int64(copied) < want {
+		return false
+	}
+	r.pin(number, page)
+	return true
 }
 
 // pin keeps a page of the filter in memory, if the budget has room.
-func (r *Reader) pin(page int, stored []byte) {
+func (r *Reader) pin(number int, page *filterPage) {
 	if r.cache.filterRoom.Add(-filterPageBytes) >= 0 {
-		pinned := new([filterPageBytes]byte)
-		copy(pinned[:], stored)
-		if r.filterPages[page].CompareAndSwap(nil, pinned) {
+		if r.filterPages[number].CompareAndSwap(nil, new(*page)) {
 			return
 		}
 	}

@@ -43,7 +43,7 @@ type Reader struct {
 	stats       Stats
 	outdated    atomic.Pointer[Stats] // replaces stats once the rules change
 	cache       *Cache
-	filterPages []atomic.Pointer[[filterPageBytes]byte]
+	filterPages []atomic.Pointer[filterPage]
 
 	damage     atomic.Pointer[error]
 	unreadable error // see Unreadable
@@ -81,7 +81,7 @@ func (r *Reader) open(fs vfs.FS) error {
 	if err := r.lookUp(statsKey, r.decodeStats); err != nil {
 		return err
 	}
-	r.filterPages = make([]atomic.Pointer[[filterPageBytes]byte], r.stats.Filter.pages())
+	r.filterPages = make([]atomic.Pointer[filterPage], r.stats.Filter.pages())
 	return nil
 }
 

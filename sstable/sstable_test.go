@@ -170,3 +170,29 @@ func TestUnknownVersionIsRefusedByName(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMayContainAnyIsExact(t *testing.T) {
+	var stored, absent []int64
+	for i, token := range sortedTokens(40000) {
+		if i%2 == 0 {
+			stored = append(stored, token)
+		} else {
+			absent = append(absent, token)
+		}
+	}
+	fs := write(t, stored, never)
+	for _, filterBytes := range []int64{0, 1 << 20} {
+		r, err := open(t, fs, filterBytes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.MayContainAny(absent) {
+			t.Error("found a token that was not written")
+		}
+		for _, token := range []int64{stored[0], stored[12345], stored[len(stored)-1]} {
+			if !r.MayContainAny(slices.Sorted(slices.Values(append(slices.Clone(absent), token)))) {
+				t.Errorf("missed token %d", token)
+			}
+		}
+	}
+}

@@ -98,6 +98,9 @@ func (w *Writer) Size() int64 { return w.surveyor.stats.Bytes }
 // Memory returns the bytes that w holds until it is finished.
 func (w *Writer) Memory() int64 { return w.spanBytes + 8*int64(cap(w.surveyor.tokens)) }
 
+// Tokens returns, in order, those of the partitions added so far.
+func (w *Writer) Tokens() []int64 { return w.surveyor.tokens }
+
 // Finish completes the file, syncs it and closes it.
 func (w *Writer) Finish() error {
 	return errors.Join(w.addTrailer(), w.file.Close())

@@ -35,7 +35,7 @@ func (t *Table) compact(ctx context.Context, j job) (added []*file, report compa
 	defer t.activity.Store(nil)
 	var unread []*file
 	if j.urgency != requested { // whoever asks gets exact counts
-		if unread, err = deadFiles(ctx, j.inputs, &merge); err != nil {
+		if unread, err = deadFiles(ctx, j.inputs, outside.memtables, &merge); err != nil {
 			return nil, report, err
 		}
 	}
@@ -61,18 +61,22 @@ func (t *Table) compact(ctx context.Context, j job) (added []*file, report compa
 	}
 	report.FilesIn, report.BytesIn = len(j.inputs), sizeOf(j.inputs)
 	record := newCompaction(t, j.Reason, merge.Now, &report)
-	return added, report, t.store.commit(change{table: t, added: added, removed: j.inputs, compaction: &record})
+	return added, report, t.store.commit(change{table: t, added: added, removed: j.inputs, merged: true, compaction: &record})
 }
 
 // deadFiles returns the inputs that can go without being merged: all that they
 // hold is past its grace, and hides nothing.
-func deadFiles(ctx context.Context, inputs []*file, merge *compaction.Job) (dead []*file, err error) {
+func deadFiles(ctx context.Context, inputs []*file, memtables []cell.Source, merge *compaction.Job) (dead []*file, err error) {
 	all := append(sourcesOf(inputs), merge.Outside...)
 	for _, f := range inputs {
 		if f.reader.Stats().PurgeableAt(merge.Policy) > merge.Now {
 			continue
 		}
-		live := slices.DeleteFunc(slices.Clone(all), func(other cell.Source) bool {
+		others := all
+		if f.shadow.ends() <= merge.Now {
+			others = memtables
+		}
+		live := slices.DeleteFunc(slices.Clone(others), func(other cell.Source) bool {
 			return !compaction.MayHide(&f.Summary, other.Summary(), merge.Now)
 		})
 		// Cells hide only what is under their own keys; wider deletions need the merge.

@@ -31,7 +31,7 @@ func (s *Store) flushLocked(ctx context.Context, tables []*Table) (total compact
 	}
 	var changes []change
 	for _, t := range tables {
-		added, report, err := t.writeFrozen(ctx)
+		c, report, err := t.writeFrozen(ctx)
 		if err != nil {
 			for _, c := range changes {
 				discardFiles(c.added, true)
@@ -39,7 +39,8 @@ func (s *Store) flushLocked(ctx context.Context, tables []*Table) (total compact
 			return total, err
 		}
 		if report != nil {
-			changes = append(changes, change{table: t, added: added, flushed: next})
+			c.flushed = next
+			changes = append(changes, c)
 			if len(asked) > 0 && t == asked[0] {
 				total = *report
 			}
@@ -71,13 +72,15 @@ func (s *Store) freeze(tables []*Table) (next uint64, err error) {
 
 // writeFrozen writes the frozen memtables to files. The report is nil if there
 // are none.
-func (t *Table) writeFrozen(ctx context.Context) ([]*file, *compaction.Report, error) {
+func (t *Table) writeFrozen(ctx context.Context) (change, *compaction.Report, error) {
 	now := t.store.Now() // first: the policy must be no older than the time
 	t.mu.Lock()
 	current, policy := t.version, t.Policy()
+	current.holders.Add(1)
 	t.mu.Unlock()
+	defer current.release()
 	if len(current.frozen) == 0 {
-		return nil, nil, nil
+		return change{}, nil, nil
 	}
 	job := compaction.Job{Inputs: current.sources[:len(current.frozen)], Policy: policy, Now: policy.Horizon(now)}
 	var deaths cell.Timeline
@@ -86,6 +89,7 @@ func (t *Table) writeFrozen(ctx context.Context) ([]*file, *compaction.Report, e
 		deaths.AddAll(job.Now, m.deaths)
 		size += m.written
 	}
-	files, report, err := t.merge(ctx, job, layout{cuts: t.cuts(deaths, size, job.Now)})
-	return files, &report, err
+	compare := &comparison{current.files, policy}
+	added, report, err := t.merge(ctx, job, layout{cuts: t.cuts(deaths, size, job.Now), compare: compare})
+	return change{table: t, added: added, compared: compare}, &report, err
 }

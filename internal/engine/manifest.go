@@ -62,6 +62,11 @@ type change struct {
 	// table's frozen memtables: that is, its part of the segments before flushed.
 	flushed uint64
 
+	// What is known of the added files' shadows: a flush has compared them, or
+	// they are merged from the removed ones and so hide no more than those did.
+	compared *comparison
+	merged   bool
+
 	// compaction is set if the change is one.
 	compaction *Compaction
 

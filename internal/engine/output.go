@@ -19,6 +19,7 @@ type layout struct {
 	level    int
 	run      uint64 // 0 for a new one
 	retiming *retiming
+	compare  *comparison // of a flush
 }
 
 // output writes what a merge keeps to files.
@@ -123,10 +124,13 @@ func (o *output) finishFile(r *runWriter) error {
 	}
 	origin := compaction.Origin{Run: r.run, Level: o.level, DroppedColumns: len(o.options.Policy.Dropped)}
 	finished, err := o.store.openFile(fileEntry{Number: r.number, Origin: origin})
-	if err == nil {
-		o.files, r.number = append(o.files, finished), 0
+	if err != nil {
+		return err
 	}
-	return err
+	if o.files, r.number = append(o.files, finished), 0; o.compare != nil {
+		o.compare.add(finished, writer.Tokens())
+	}
+	return nil
 }
 
 func (o *output) abort() {

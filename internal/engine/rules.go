@@ -51,6 +51,9 @@ func (t *Table) outdate() {
 		frozen[i] = new(*m) // readers may hold the original
 		frozen[i].Summary().Outdate(policy)
 	}
+	for _, f := range t.version.files {
+		f.shadow.set(cell.Never)
+	}
 	t.install(t.version.files, frozen).release()
 }
 

@@ -150,6 +150,7 @@ func (t *Table) commit(c change) {
 	for _, f := range c.removed {
 		f.obsolete.Store(true)
 	}
+	t.carryShadows(c)
 	t.mu.Lock()
 	frozen := t.version.frozen
 	if c.flushed > 0 {

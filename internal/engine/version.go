@@ -67,6 +67,7 @@ type file struct {
 	// serial counts the table's files, in the order in which they joined it.
 	serial   uint64
 	estimate hiddenEstimate
+	shadow   shadow
 
 	// steppedOver counts the hidden rows, here or nearby, that reads have met.
 	steppedOver atomic.Int64
@@ -88,7 +89,9 @@ func (s *Store) openFile(entry fileEntry) (*file, error) {
 
 func (s *Store) newFile(entry fileEntry, reader *sstable.Reader) *file {
 	described := compaction.File{Number: entry.Number, Origin: entry.Origin, Size: reader.Size(), Stats: reader.Stats()}
-	return &file{File: described, store: s, reader: reader}
+	f := &file{File: described, store: s, reader: reader}
+	f.shadow.set(cell.Never)
+	return f
 }
 
 func (f *file) close() {
