@@ -95,7 +95,9 @@ func TestTerminal(t *testing.T) {
 	term.enter("USE mykeyspace;\r")
 	term.await("\x1b[?2004l")
 	term.await("cqlsh:mykeyspace> ")
-	term.press("SELECT count(*)\rFROM t;\r")
+	term.press("SELECT count(*)\r")
+	term.await("ends with a semicolon")
+	term.press("FROM t;\r")
 	term.await("5000\r\n")
 	term.enter("SELECT textAsBlob('é世') FROM t LIMIT 1;\r")
 	term.await("0xc3a9e4b896")
@@ -115,6 +117,10 @@ func TestTerminal(t *testing.T) {
 	term.enter("AS edit\x12\r") // Ctrl-R
 	term.await(" edited\r\n---")
 
+	term.enter("? use\r")
+	term.await("Chooses the keyspace")
+	term.enter("\x10\x10\r")
+	term.await(" edited\r\n---")
 	term.enter("HISTORY 1\r")
 	term.await("\x1b[?2004l")
 	term.await("AS edited\r\n")

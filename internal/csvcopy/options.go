@@ -102,6 +102,16 @@ func (o *options) known() map[string]option {
 	}
 }
 
+// OptionNames returns the options of COPY FROM, or else of COPY TO, that have an effect.
+func OptionNames(importing bool) (names []string) {
+	for name, option := range new(options).known() {
+		if importing && option.directions&from != 0 || !importing && option.directions&to != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // tuning returns the options that steer cqlsh's own workers and batches, and those
 // that only pace the other direction. They cannot change the data, so a script may
 // give them: each value is checked, and dropped.

@@ -9,8 +9,6 @@ import (
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
-	"github.com/mayfly-db/mayfly/internal/protocol"
-	"github.com/mayfly-db/mayfly/nodetool"
 )
 
 // beforeTable are the words that a table's name follows.
@@ -36,7 +34,7 @@ func (c *completion) names(ctx context.Context) []string {
 	case c.follows("INDEX"):
 		return c.list(ctx, "index_name", "indexes", c.sh.keyspace)
 	case c.follows("DESC", "DESCRIBE"):
-		return append(c.tables(ctx), spaced("CLUSTER", "EXPIRIES", "EXPIRY", "KEYSPACES", "TABLES", "TYPE", "TYPES")...)
+		return append(c.tables(ctx), spaced("CLUSTER", "EXPIRIES", "EXPIRY", "INDEX", "KEYSPACE", "KEYSPACES", "SCHEMA", "TABLE", "TABLES", "TYPE", "TYPES")...)
 	case c.follows(beforeTable...):
 		return c.tables(ctx)
 	case c.follows("SELECT", ",") && c.word(0) == "SELECT" && !c.has("FROM") && c.partial != "":
@@ -130,52 +128,6 @@ func (c *completion) optionEntries() (choices []string) {
 	} else if c.word(-2) == "'CLASS'" {
 		for _, class := range option.classes {
 			choices = append(choices, types.QuoteString(class))
-		}
-	}
-	return choices
-}
-
-// arguments returns the choices in a shell command.
-func (c *completion) arguments(ctx context.Context) []string {
-	switch command := c.word(0); {
-	case command == "SERIAL" && c.word(-1) == "CONSISTENCY":
-		return spaced("SERIAL", "LOCAL_SERIAL")
-	case command == "COPY" && c.follows("WITH", "AND"):
-		return spaced("DELIMITER =", "ERRFILE =", "ESCAPE =", "HEADER =", "NULL =", "QUOTE =", "TTL =")
-	case command == "COPY" && c.follows("COPY", ".", "(", ","), command == "NODETOOL" && c.follows("."):
-		return c.names(ctx)
-	case command == "COPY" && (c.has("FROM") || c.has("TO")):
-		return spaced("WITH", "AND")
-	case command == "COPY":
-		return spaced("FROM", "TO")
-	case command == "NODETOOL" && len(c.before) > 1:
-		c.sh = &Shell{session: c.sh.session} // nodetool's names are always qualified
-		return c.tables(ctx)
-	case len(c.before) > 1:
-		return nil
-	}
-	return spaced(firstArguments(c.word(0))...)
-}
-
-func firstArguments(command string) (choices []string) {
-	switch command {
-	case "DEBUG", "ECHO", "EXPAND", "EXPIRY", "PAGING", "TRACING":
-		return []string{"ON", "OFF"}
-	case "CAPTURE":
-		return []string{"OFF"}
-	case "CONSISTENCY":
-		return protocol.ConsistencyNames()
-	case "SERIAL":
-		return []string{"CONSISTENCY"}
-	case "SHOW":
-		return []string{"HOST", "REPLICAS", "SESSION", "VERSION"}
-	case "HELP":
-		return helpTopicNames()
-	case "NODETOOL":
-		for _, cmd := range nodetool.NewCommand(nil).Commands() {
-			if !cmd.Hidden {
-				choices = append(append(choices, cmd.Name()), cmd.Aliases...)
-			}
 		}
 	}
 	return choices

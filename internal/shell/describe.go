@@ -3,9 +3,11 @@ package shell
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mayfly-db/mayfly/cql/session"
+	"github.com/mayfly-db/mayfly/cql/types"
 	"github.com/mayfly-db/mayfly/internal/texttable"
 )
 
@@ -39,6 +41,9 @@ func (p *describePrinter) print(page *session.Result) error {
 		default:
 			fmt.Fprintf(p.out, "\nCluster: %s\nPartitioner: %s\nSnitch: %s\n",
 				texttable.Escape(row["cluster"]), row["partitioner"], row["snitch"])
+			if err := p.printOwners(row["range_ownership"]); err != nil {
+				return err
+			}
 		}
 	}
 	if page.PagingState != nil {
@@ -46,6 +51,22 @@ func (p *describePrinter) print(page *session.Result) error {
 	}
 	p.endListing()
 	return p.out.WriteByte('\n')
+}
+
+// printOwners prints the replicas of each range of tokens, which a cluster gives
+// for the keyspace in use.
+func (p *describePrinter) printOwners(ownership string) error {
+	if ownership == "" {
+		return nil
+	}
+	nodes := types.ListOf(types.Text)
+	parts, err := types.MapOf(types.Text, nodes).Unpack([]byte(ownership))
+	fmt.Fprintln(p.out, "\nRange ownership:")
+	for pair := range slices.Chunk(parts, 2) {
+		owners := strings.ReplaceAll(nodes.Display(pair[1]), "'", "")
+		fmt.Fprintln(p.out, texttable.Escape(fmt.Sprintf("%40s  %s", pair[0], owners)))
+	}
+	return err
 }
 
 func (p *describePrinter) list(keyspace, name string) {

@@ -33,13 +33,14 @@ func helpTopicNames() []string { return slices.Sorted(maps.Keys(helpTopics())) }
 const statementHelp = `
 A CQL statement ends with a semicolon and may span lines. Tab completes a word,
 Ctrl-R searches the history, and Ctrl-C cancels.
-  CREATE KEYSPACE app WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1};
+  CREATE KEYSPACE app
+    WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1};
   USE app;
   CREATE TABLE sessions (id text PRIMARY KEY, email text);
-  INSERT INTO sessions (id, email) VALUES ('abc', 'a@example.com') USING TTL 3600;
+  INSERT INTO sessions (id, email) VALUES ('abc', 'a@example.com') USING TTL 60;
   SELECT id, email, TTL(email) FROM sessions;
   DESCRIBE TABLES;
-  ADVANCE CLOCK 1h;  -- in a store created with --test-clock
+  ADVANCE CLOCK 1m;  -- in a store created with --test-clock
 
 Topics:
 `

@@ -41,7 +41,7 @@ func (sh *Shell) RunInteractive(ctx context.Context, historyFile string, saveHis
 		case err != nil:
 			return err
 		}
-		if err := sh.runTyped(ctx, typed); errors.Is(err, errExit) {
+		if err := sh.runTyped(ctx, spellHelp(typed)); errors.Is(err, errExit) {
 			return nil
 		} else if err != nil {
 			sh.say(err.Error())
@@ -53,9 +53,11 @@ func (sh *Shell) newEditor(ctx context.Context, historyFile string, saveHistory 
 	editor := readline.NewShell()
 	editor.Prompt.Primary(sh.prompt)
 	editor.AcceptMultiline = func(typed []rune) bool {
-		complete, wantsRows := isComplete(string(typed))
+		complete, wantsRows := isComplete(spellHelp(string(typed)))
 		if wantsRows {
 			editor.Hint.SetTemporary(`Type the rows, and then \. on a line by itself.`)
+		} else if !complete {
+			editor.Hint.SetTemporary("A statement runs when it ends with a semicolon.")
 		}
 		return complete
 	}
@@ -134,6 +136,14 @@ func (sh *Shell) runTyped(ctx context.Context, typed string) error {
 	defer stop()
 	_, err := sh.runAll(ctx, newScript(strings.NewReader(typed), new(bool)))
 	return cmp.Or(sh.settle(), err)
+}
+
+// spellHelp replaces the question mark that cqlsh takes for HELP.
+func spellHelp(typed string) string {
+	if topic, ok := strings.CutPrefix(typed, "?"); ok {
+		return "HELP " + topic
+	}
+	return typed
 }
 
 // isComplete reports whether an entry can run, or else whether it is a COPY that
