@@ -25,11 +25,37 @@ func Pack(t *types.Type, parts []Expr) (Expr, error) {
 	return a.fold()
 }
 
-// elements compiles the elements of a collection literal, and words the
-// refusal of a constant of the wrong kind as Cassandra does.
+// misfits reports whether e, or a literal within it, is of the wrong kind for its
+// place in t. Cassandra blames that on the outermost literal.
+func misfits(e cql.Expr, t *types.Type) bool {
+	anyMisfits := func(list []cql.Expr, argument int) bool {
+		return slices.ContainsFunc(list, func(e cql.Expr) bool { return misfits(e, t.Elems[argument]) })
+	}
+	switch e := e.(type) {
+	case *cql.Constant:
+		return !t.AcceptsLiteral(e.Kind)
+	case *cql.List:
+		// A list that is out of place has a refusal of its own.
+		return (t.Kind == types.KindList || t.Kind == types.KindVector) && anyMisfits(e.Elements, 0)
+	case *cql.Set:
+		return !isEmptyBraces(e, t) && (t.Kind != types.KindSet || anyMisfits(e.Elements, 0))
+	case *cql.Map:
+		return t.Kind != types.KindUDT && (t.Kind != types.KindMap || anyMisfits(e.Keys, 0) || anyMisfits(e.Values, 1))
+	case *cql.Tuple:
+		return len(e.Elements) > 1 && t.Kind != types.KindTuple
+	}
+	return false
+}
+
+// isEmptyBraces reports whether e is {}, where that is no set.
+func isEmptyBraces(e *cql.Set, t *types.Type) bool {
+	return len(e.Elements) == 0 && (t.Kind == types.KindMap || t.Kind == types.KindUDT)
+}
+
+// elements compiles the elements of a collection literal.
 func (c *Compiler) elements(list []cql.Expr, kind, role string, whole, part Receiver) ([]Expr, error) {
 	for _, e := range list {
-		if literal, ok := e.(*cql.Constant); ok && !part.Type.AcceptsLiteral(literal.Kind) {
+		if misfits(e, part.Type) {
 			return nil, invalid("Invalid %s literal for %s: %s %s is not of type %s", kind, whole.Name, role, e, part.Type)
 		}
 	}
@@ -63,7 +89,7 @@ func (c *Compiler) list(e *cql.List, to Receiver) (Expr, error) {
 }
 
 func (c *Compiler) set(e *cql.Set, to Receiver) (Expr, error) {
-	if kind := to.Type.Kind; len(e.Elements) == 0 && (kind == types.KindMap || kind == types.KindUDT) {
+	if isEmptyBraces(e, to.Type) {
 		return Pack(to.Type, nil)
 	}
 	if to.Type.Kind != types.KindSet {
@@ -114,7 +140,7 @@ func (c *Compiler) userType(names []string, values []cql.Expr, to Receiver) (Exp
 			return nil, invalid("Unknown field '%s' in value of user defined type %s%s",
 				name, t.Name, cqlerr.Suggest(name, t.FieldNames))
 		}
-		if literal, ok := values[i].(*cql.Constant); ok && !t.Elems[at].AcceptsLiteral(literal.Kind) {
+		if misfits(values[i], t.Elems[at]) {
 			return nil, invalid("Invalid user type literal for %s: field %s is not of type %s", to.Name, name, t.Elems[at])
 		}
 		if _, free := fields[at].(*cql.Null); !free {
@@ -141,7 +167,7 @@ func (c *Compiler) tuple(e *cql.Tuple, to Receiver) (Expr, error) {
 			to.Name, t, len(t.Elems), len(e.Elements))
 	}
 	for i, element := range e.Elements {
-		if literal, ok := element.(*cql.Constant); ok && !t.Elems[i].AcceptsLiteral(literal.Kind) {
+		if misfits(element, t.Elems[i]) {
 			return nil, invalid("Invalid tuple literal for %s: component %d is not of type %s", to.Name, i, t.Elems[i])
 		}
 	}
