@@ -2,9 +2,13 @@ package differential_test
 
 import (
 	"context"
+	"errors"
 	"flag"
+	"sync"
 	"testing"
 
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
+	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/client"
 	"github.com/mayfly-db/mayfly/internal/conformance"
 	"github.com/mayfly-db/mayfly/internal/differential"
@@ -23,10 +27,7 @@ func TestAgainstCassandra(t *testing.T) {
 	if *cassandra == "" {
 		t.Skip("needs -cassandra")
 	}
-	node, err := client.Open(t.Context(), client.Options{Dial: client.Dialer("tcp", *cassandra, nil)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	node := &connections{nodes: map[string]*client.Session{}}
 	defer node.Close()
 	// The generated tables make Cassandra flush and compact on its own.
 	reference := conformance.Target{Session: node, Maintain: leaveAlone}
@@ -36,6 +37,56 @@ func TestAgainstCassandra(t *testing.T) {
 	})
 	t.Logf("\n%v", report)
 	requireAgreement(t, report)
+}
+
+// connections is a session with a connection for each keyspace, and so for each
+// history. Cassandra hangs up after it refuses a paging state that it gave out,
+// which would fail the requests of other histories.
+type connections struct {
+	mu    sync.Mutex
+	nodes map[string]*client.Session
+}
+
+func (c *connections) to(ctx context.Context, keyspace string) (*client.Session, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.nodes[keyspace] == nil {
+		node, err := client.Open(ctx, client.Options{Dial: client.Dialer("tcp", *cassandra, nil)})
+		if err != nil {
+			return nil, err
+		}
+		c.nodes[keyspace] = node
+	}
+	return c.nodes[keyspace], nil
+}
+
+func (c *connections) Execute(ctx context.Context, req *session.Request, res *session.Result) error {
+	node, err := c.to(ctx, req.Keyspace)
+	if err != nil {
+		return err
+	}
+	if err = node.Execute(ctx, req, res); errors.Is(err, cqlerr.Protocol) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.nodes, req.Keyspace)
+		node.Close()
+	}
+	return err
+}
+
+func (c *connections) Prepare(ctx context.Context, req *session.Request) (*session.Prepared, error) {
+	node, err := c.to(ctx, req.Keyspace)
+	if err != nil {
+		return nil, err
+	}
+	return node.Prepare(ctx, req)
+}
+
+func (c *connections) Close() (err error) {
+	for _, node := range c.nodes {
+		err = errors.Join(err, node.Close())
+	}
+	return err
 }
 
 func leaveAlone(context.Context, string, string) error { return nil }

@@ -29,34 +29,21 @@ var keyPhrase = regexp.MustCompile(`^(?:` + strings.Join([]string{
 
 // The reasons for which Mayfly differs from Cassandra, as docs/cql.md lists them.
 const (
-	internalError = "Cassandra fails with an internal error"
-	pagingBug     = "Cassandra's answer changes with the page size"
-	nullBound     = "Cassandra ignores null in a bound or an IN"
-	emptyRange    = "Cassandra skips checks when no row can match"
-	spelling      = "Cassandra spells a zero duration or a double otherwise"
-	dayBefore1970 = "Cassandra rounds an instant before 1970 up to a date"
-	needlessIndex = "Cassandra refuses a read because of an index that it does not need"
-	twoMistakes   = "each store names another of a statement's mistakes"
-	indexBug      = "Cassandra's answer changes once its indexes are dropped"
-	wrappedNumber = "Cassandra wraps a date or a varint that it converts"
-	repeatedIn    = "Cassandra mistakes a bound after an IN that repeats a value"
-	entryAsKey    = "Cassandra compares a map's value as if it were a key"
-	untestedRead  = "Cassandra's conditional write takes a row that it does not test as empty"
+	internalError  = "Cassandra fails with an internal error"
+	pagingBug      = "Cassandra's answer changes with the page size"
+	nullBound      = "Cassandra ignores null in a bound or an IN"
+	emptyRange     = "Cassandra skips checks when no row can match"
+	spelling       = "Cassandra spells a zero duration or a double otherwise"
+	dayBefore1970  = "Cassandra rounds an instant before 1970 up to a date"
+	needlessIndex  = "Cassandra refuses a read because of an index that it does not need"
+	twoMistakes    = "each store names another of a statement's mistakes"
+	indexBug       = "Cassandra's answer changes once its indexes are dropped"
+	wrappedNumber  = "Cassandra wraps a date or a varint that it converts"
+	repeatedIn     = "Cassandra mistakes a bound after an IN that repeats a value"
+	entryAsKey     = "Cassandra compares a map's value as if it were a key"
+	descendingType = "Cassandra mistakes the type of a descending column"
+	untestedRead   = "Cassandra's conditional write takes a row that it does not test as empty"
 )
-
-// reasonsByForm has the reasons that cover every read with a certain form.
-var reasonsByForm = map[string]string{
-	generate.IntoDescending:   "Cassandra mistakes the type of a descending column",
-	generate.ExtremeTimeUUID:  "Cassandra takes min and max of a timeuuid as blobs",
-	generate.MergedJSON:       "Cassandra misorders SELECT JSON across partitions",
-	generate.KeyContains:      "Cassandra loses rows to CONTAINS on a clustering column beside an index",
-	generate.StaticContains:   "Cassandra finds deleted elements in a static collection",
-	generate.DecimalRemainder: "Cassandra gives a remainder of decimals other places",
-	generate.EndOfRing:        "Cassandra wraps around at an end of the ring",
-	generate.DecimalAverage:   "Cassandra rounds an average of decimals after each row",
-	generate.DecimalOfBigInt:  "Cassandra rounds a bigint to a double in decimal arithmetic",
-	generate.ListOfNullable:   "Cassandra returns a list that holds null",
-}
 
 // failure matches the answers of a Cassandra that threw an exception: at once,
 // or in the replica that read or wrote.
@@ -167,9 +154,14 @@ func (o outcome) matchedNothing() bool {
 	case conformance.IsRefusal(o.reference):
 		return false
 	case o.step().Effect == generate.Reads:
-		return len(o.reference) == 1 || len(o.reference) == 2 && o.has(generate.Aggregate)
+		return o.isEmpty(o.reference)
 	}
 	return isNotApplied(o.reference) || emptyIn.MatchString(o.step().Text)
+}
+
+// isEmpty reports whether a read's answer has as many lines as if no row matched.
+func (o outcome) isEmpty(answer []string) bool {
+	return !conformance.IsRefusal(answer) && (len(answer) == 1 || len(answer) == 2 && o.has(generate.Aggregate))
 }
 
 // reasonFor returns the reason why o's answers differ, if it is a listed one.
@@ -188,21 +180,14 @@ func reasonFor(o *outcome) string {
 		return spelling
 	case !refused && toDate.MatchString(o.step().Text) && sameDay(o.subject) == sameDay(o.reference):
 		return dayBefore1970
-	case !refused && indexRefusal.MatchString(strings.Join(o.reference, "")) && len(o.indexes()) > 0:
-		return needlessIndex
 	case o.wrapsAround():
 		return wrappedNumber
-	case !refused && !conformance.IsRefusal(o.reference) && o.step().Effect == generate.Reads && o.mixesBounds():
-		return repeatedIn
+	case refused && o.step().Effect == generate.Writes && o.has(generate.IntoDescending) && mistakesDescending(*o):
+		return descendingType
 	case !refused && !conformance.IsRefusal(o.reference) && o.has(generate.EntryCondition) && isNotApplied(o.reference) != isNotApplied(o.subject):
 		return entryAsKey
 	case o.has(generate.UntestedRead) && strings.HasSuffix(strings.Join(o.reference, ""), "a list which is null"):
 		return untestedRead
-	}
-	for _, form := range o.step().Forms {
-		if reason := reasonsByForm[form]; reason != "" && !o.diverged() {
-			return reason
-		}
 	}
 	return ""
 }

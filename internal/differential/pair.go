@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,8 +82,25 @@ func (p pair) send(ctx context.Context, o *outcome) (err error) {
 	if o.agreed = agree(o.reference, o.subject); o.agreed {
 		return nil
 	}
-	if o.deliberate = reasonFor(o); o.deliberate == "" && step.Effect == generate.Reads && !conformance.IsRefusal(o.reference) {
-		o.deliberate, err = p.crossExamine(ctx, o)
+	if o.deliberate = reasonFor(o); o.deliberate != "" || step.Effect != generate.Reads {
+		return nil
+	}
+	if reason := o.knownFault(); reason != "" {
+		return p.confirm(ctx, o, reason)
+	}
+	o.deliberate, err = p.crossExamine(ctx, o)
+	return err
+}
+
+// confirm lets a fault excuse only its own part of a read. If the stores disagree
+// on the rest too, o becomes that disagreement.
+func (p pair) confirm(ctx context.Context, o *outcome, reason string) error {
+	step := o.step()
+	step.Text, step.Sound = step.Sound, ""
+	rest := outcome{seed: o.seed, history: append(slices.Clone(o.history[:len(o.history)-1]), step)}
+	err := p.send(ctx, &rest)
+	if o.deliberate = reason; rest.disagrees() {
+		*o = rest
 	}
 	return err
 }
@@ -93,17 +111,29 @@ var pageOption = regexp.MustCompile(`\n@page \d+`)
 // brings it to the subject's answer, it returns that as the reason.
 func (p pair) crossExamine(ctx context.Context, o *outcome) (reason string, err error) {
 	text := pageOption.ReplaceAllString(o.step().Text, "")
-	if text != o.step().Text {
-		if unpaged, err := p.ask(ctx, text); err != nil || agree(unpaged, o.subject) {
+	reason = indexBug
+	switch refused := conformance.IsRefusal(o.reference); {
+	case refused && !indexRefusal.MatchString(o.reference[0]):
+		return "", nil
+	case refused:
+		reason = needlessIndex
+	case text != o.step().Text:
+		if unpaged, err := p.ask(ctx, text); err != nil || o.passesBeside(unpaged) {
 			return pagingBug, err
 		}
 	}
 	if indexes := o.indexes(); len(indexes) > 0 {
-		if filtered, err := p.askWithout(ctx, indexes, text); err != nil || agree(filtered, o.subject) {
-			return indexBug, err
+		if filtered, err := p.askWithout(ctx, indexes, text); err != nil || o.passesBeside(filtered) {
+			return reason, err
 		}
 	}
 	return "", nil
+}
+
+// passesBeside reports whether o would pass, had the reference answered so.
+func (o outcome) passesBeside(reference []string) bool {
+	o.reference = reference
+	return agree(reference, o.subject) || reasonFor(&o) != "" || o.knownFault() != ""
 }
 
 // askWithout has the reference answer a read by filtering, with those of the

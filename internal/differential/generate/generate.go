@@ -31,6 +31,10 @@ type Step struct {
 	Text   string
 	Effect Effect
 
+	// Sound is a read without the parts on which Cassandra is known to go wrong.
+	// It is empty if Text has none.
+	Sound string
+
 	// Tables names the tables that the step is about; a user type's has none.
 	Tables []string
 
@@ -51,7 +55,7 @@ const (
 	ExtremeTimeUUID  = "min or max of a timeuuid"
 	DecimalRemainder = "remainder that may be a decimal"
 	MergedJSON       = "SELECT JSON with ORDER BY and IN"
-	KeyContains      = "CONTAINS on a clustering column of an indexed table"
+	MergedLimit      = "LIMIT with ORDER BY and IN"
 	StaticContains   = "CONTAINS on a static collection"
 	EndOfRing        = "token() at an end of the ring"
 	DecimalAverage   = "avg of decimals"
@@ -79,6 +83,7 @@ type generator struct {
 	table    *table
 	binds    bool // its terms may be bind markers
 	careless bool // it may still make its one mistake
+	doubtful bool // the selector or relation that it is at has a form that Cassandra gets wrong
 	readsRow bool // the write that it is at depends on a regular row's cells
 	options  []string
 }
@@ -113,21 +118,60 @@ func (g *generator) next() Step {
 // that parts of a statement can be made in any order, or thrown away.
 var bound = regexp.MustCompile(`«(.*?)»`)
 
+// either matches a part that Cassandra may get wrong and what can take its place,
+// and omission is what remains of a relation whose place nothing takes.
+var (
+	either   = regexp.MustCompile(`⟦(.*?)¦(.*?)⟧`)
+	omission = regexp.MustCompile(` WHERE ∅( AND ∅)* AND| WHERE ∅( AND ∅)*| AND ∅`)
+)
+
+const omitted = "∅"
+
 func (g *generator) write(effect Effect, statement func() string) Step {
 	g.step, g.options = Step{Effect: effect}, nil
 	g.binds, g.careless = g.chance(15), effect != Defines && g.chance(50)
 	text := statement()
-	var values []string
-	for _, match := range bound.FindAllStringSubmatch(text, -1) {
-		values = append(values, match[1])
-	}
-	if values != nil {
+	if g.step.Text = g.finish(either.ReplaceAllString(text, "$1")); strings.Contains(g.step.Text, "\n@bind") {
 		g.use("bind markers")
-		g.options = append(g.options, "@bind "+strings.Join(values, " | "))
 	}
-	g.step.Text = strings.Join(append([]string{bound.ReplaceAllString(text, "")}, g.options...), "\n")
+	if effect == Reads && either.MatchString(text) {
+		g.step.Sound = g.finish(omission.ReplaceAllStringFunc(either.ReplaceAllString(text, "$2"), func(gap string) string {
+			if strings.HasSuffix(gap, "AND") {
+				return " WHERE"
+			}
+			return ""
+		}))
+	}
 	return g.step
 }
+
+// finish moves a statement's bound values to an option, after the step's others.
+func (g *generator) finish(text string) string {
+	lines := append([]string{bound.ReplaceAllString(text, "")}, g.options...)
+	if values := bound.FindAllStringSubmatch(text, -1); values != nil {
+		lines = append(lines, "@bind "+strings.Join(each(values, func(match []string) string { return match[1] }), " | "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// doubt counts a form on which Cassandra is known to go wrong.
+func (g *generator) doubt(form string) {
+	g.use(form)
+	g.doubtful = true
+}
+
+// orElse writes a part of a statement. If the part raises a doubt, the step's
+// sound text has the substitute in its place.
+func (g *generator) orElse(substitute string, part func() string) string {
+	g.doubtful = false
+	text := part()
+	if !g.doubtful {
+		return text
+	}
+	return doubted(text, substitute)
+}
+
+func doubted(text, substitute string) string { return "⟦" + text + "¦" + substitute + "⟧" }
 
 func marker(value string) string { return "?«" + value + "»" }
 

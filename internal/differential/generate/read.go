@@ -26,16 +26,21 @@ func (g *generator) selection() string {
 	r := g.restriction()
 	selectors, grouping := g.selectors()
 	ordering := g.ordering(r)
+	merged := r.merges && ordering != ""
+	if merged && modifier != "" {
+		modifier = g.form(MergedJSON, "%s", doubted(modifier, ""))
+	}
 	text := "SELECT " + modifier + selectors + " FROM " + g.tableName() + clause("WHERE", r.relations) + grouping + ordering
 	aggregatesAll := grouping == "" && slices.Contains(g.step.Forms, Aggregate)
 	if (!aggregatesAll || g.slips("PER PARTITION LIMIT of an aggregate")) && g.sometimes(10, "PER PARTITION LIMIT") {
 		text += " PER PARTITION LIMIT " + g.limit()
 	}
 	if g.sometimes(25, "LIMIT") {
-		text += " LIMIT " + g.limit()
-	}
-	if r.merges && modifier != "" && ordering != "" {
-		g.use(MergedJSON)
+		limit := " LIMIT " + g.limit()
+		if merged {
+			limit = g.form(MergedLimit, "%s", doubted(limit, ""))
+		}
+		text += limit
 	}
 	if r.filters && !g.slips("no ALLOW FILTERING") {
 		text += g.form("ALLOW FILTERING", " ALLOW FILTERING")
@@ -120,13 +125,18 @@ func (g *generator) call(arguments string, functions ...string) string {
 }
 
 func (g *generator) aggregate(c *column) string {
+	return g.orElse("count("+c.name+")", func() string { return g.anyAggregate(c) })
+}
+
+func (g *generator) anyAggregate(c *column) string {
 	g.use(Aggregate)
 	switch {
 	case g.chance(20):
 		return g.form("COUNT(*)", "count(%s)", oneOf(g, "*", "1"))
 	case g.sometimes(10, "column beside an aggregate"):
 		return c.name
-	case c.typ == types.Decimal && g.sometimes(30, DecimalAverage):
+	case c.typ == types.Decimal && g.chance(30):
+		g.doubt(DecimalAverage)
 		return g.call(c.name, "avg")
 	case c.typ == types.Decimal && g.chance(40):
 		return g.call(c.name, "sum")
@@ -137,12 +147,16 @@ func (g *generator) aggregate(c *column) string {
 		return g.call(g.name(c), "count")
 	}
 	if c.typ == types.TimeUUID {
-		g.use(ExtremeTimeUUID)
+		g.doubt(ExtremeTimeUUID)
 	}
 	return g.call(c.name, "min", "max")
 }
 
 func (g *generator) selector(c *column) string {
+	return g.orElse(c.name, func() string { return g.anySelector(c) })
+}
+
+func (g *generator) anySelector(c *column) string {
 	var text string
 	switch n := g.random.IntN(100); {
 	case g.slips("function of another type"):
@@ -160,7 +174,8 @@ func (g *generator) selector(c *column) string {
 	case n < 60:
 		text = g.form("selector: constant", "(%s) %s", types.Int, g.value(types.Int).cql)
 	case n < 61 && c.keys == nil:
-		text = g.form(ListOfNullable, "[%s]", c)
+		g.doubt(ListOfNullable)
+		text = "[" + c.name + "]"
 	case n < 63:
 		text = g.form("selector: literal", "([%s], %s)", g.table.partition[0], c)
 	case n < 68:
@@ -225,7 +240,7 @@ func (g *generator) ofCollection(of string, t *types.Type) string {
 		return g.call(of, "collection_sum")
 	case isNumber(t.Elems[0]) && g.chance(33):
 		if t.Elems[0] == types.Decimal {
-			g.use(DecimalAverage)
+			g.doubt(DecimalAverage)
 		}
 		return g.call(of, "collection_avg")
 	}
@@ -250,11 +265,11 @@ func (g *generator) ofNumber(of string, left *types.Type) string {
 		operand, t = oneOf(g, "2", "-3", "1.5"), nil
 	}
 	if left == types.BigInt && t == types.Decimal || left == types.Decimal && t == types.BigInt {
-		g.use(DecimalOfBigInt)
+		g.doubt(DecimalOfBigInt)
 	}
 	operator := oneOf(g, "+", "-", "*", "/", "%")
 	if operator == "%" && (left.Width() == 0 || t != nil && t.Width() == 0) {
-		g.use(DecimalRemainder)
+		g.doubt(DecimalRemainder)
 	}
 	return g.form("operator "+operator, "%s %s %s", of, operator, operand)
 }

@@ -80,7 +80,11 @@ func (g *generator) clusteringRelations() (relations []string) {
 		case n < 88:
 			return append(relations, g.slice(func(operator string) string {
 				run := rest[:g.between(1, len(rest))]
-				return g.form(TupleSlice, "(%s) %s %s", names(run), operator, g.tuple(run))
+				relation := g.form(TupleSlice, "(%s) %s %s", names(run), operator, g.tuple(run))
+				if slices.Contains(g.step.Forms, RepeatedIn) {
+					return doubted(relation, omitted)
+				}
+				return relation
 			})...)
 		default:
 			return relations
@@ -98,7 +102,7 @@ func (g *generator) tokenRelations() []string {
 		}
 		least := strings.Contains(limit, "5808") || limit == "token('')" || limit == "token(0x)"
 		if least && operator == "=" || strings.Contains(limit, "5807") && operator[0] == '>' {
-			g.use(EndOfRing)
+			limit = g.form(EndOfRing, "%s", doubted(limit, "9223372036854775806"))
 		}
 		return g.form("WHERE token", "token(%s) %s %s", names(key), operator, limit)
 	}
@@ -118,6 +122,10 @@ func (g *generator) contains(c *column) string {
 
 // filter writes a relation on any column.
 func (g *generator) filter(c *column) string {
+	return g.orElse(omitted, func() string { return g.anyFilter(c) })
+}
+
+func (g *generator) anyFilter(c *column) string {
 	switch t := c.typ; {
 	case g.slips("operator of another type"):
 		g.lookInto(c)
@@ -125,11 +133,8 @@ func (g *generator) filter(c *column) string {
 	case t.Kind == types.KindMap && t.IsMultiCell() && g.chance(30):
 		return g.form("WHERE entry", "%s[%s] = %s", c, g.term(t.Elems[0]), g.term(t.Elems[1]))
 	case t.IsCollection() && (t.IsMultiCell() || g.chance(40)):
-		if len(g.table.indexes) > 0 && slices.Contains(g.table.clustering, c) {
-			g.use(KeyContains)
-		}
 		if t.IsMultiCell() && slices.Contains(g.table.static, c) {
-			g.use(StaticContains)
+			g.doubt(StaticContains)
 		}
 		return g.contains(c)
 	case g.chance(50) || t.Contains(types.KindDuration):

@@ -68,7 +68,7 @@ func (g *generator) name(c *column) string {
 // lookInto notes that the step depends on which type a column has.
 func (g *generator) lookInto(c *column) {
 	if i := slices.Index(g.table.clustering, c); i >= 0 && g.table.descending[i] {
-		g.use(IntoDescending)
+		g.doubt(IntoDescending)
 	}
 }
 
