@@ -21,6 +21,7 @@ import (
 	"github.com/mayfly-db/mayfly/cql/function"
 	"github.com/mayfly-db/mayfly/cql/modify"
 	"github.com/mayfly-db/mayfly/cql/query"
+	"github.com/mayfly-db/mayfly/cql/rows"
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/cql/system"
 	"github.com/mayfly-db/mayfly/internal/engine"
@@ -71,9 +72,12 @@ func Open(options engine.Options) (*Executor, error) {
 	}
 	x := &Executor{store: store, registry: registry, roles: access.NewManager(registry), traces: traces, testClock: store.Clock().Test}
 	x.parser = newParser(store.Options().MemoryLimit)
-	largeRows := query.NewLargeRows()
+	largeRows := rows.NewLargeRows()
 	x.executions.New = func() any {
-		return &execution{Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs}, reads: query.Runner{LargeRows: largeRows}}
+		return &execution{
+			Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs},
+			reads: query.Runner{LargeRows: largeRows}, writes: modify.Runner{LargeRows: largeRows},
+		}
 	}
 	return x, nil
 }

@@ -112,6 +112,14 @@ func TestAWriteNeverBringsBackARowThatARuleEnded(t *testing.T) {
 		"CREATE EXPIRY overdue ON t (due) AFTER 0")
 }
 
+func TestAConditionalWriteNeverBringsBackWhatAReadFoundGone(t *testing.T) {
+	const lease = "UPDATE t USING TTL %dms SET v = 1 WHERE k = %d"
+	raceWithDeadline(t, lease, "UPDATE t SET v = 1 WHERE k = %d IF v = 1")
+	raceWithDeadline(t, lease, "UPDATE t SET v = 1 WHERE k = %d IF EXISTS")
+	raceWithDeadline(t, "UPDATE t SET v = 1, due = toTimestamp(now()) + %dms WHERE k = %d",
+		"UPDATE t SET v = 1, due = null WHERE k = %d IF v = 1", "CREATE EXPIRY overdue ON t (due) AFTER 0")
+}
+
 // raceWithDeadline gives v a few milliseconds to live, and then reads it while
 // renew takes the deadline away. Each look at the wall clock takes a
 // millisecond, so deadlines pass mid-statement.

@@ -14,6 +14,9 @@ import (
 
 // Runner runs plans. The zero Runner is ready for use.
 type Runner struct {
+	// LargeRows, if set, is shared with the store's other Runners.
+	LargeRows rows.LargeRows
+
 	ctx   context.Context
 	plan  *Plan
 	env   *expr.Env
@@ -28,6 +31,7 @@ type Runner struct {
 
 	writer   rows.Writer
 	cursor   rows.Cursor
+	premise  engine.Premise
 	retimer  retimer
 	counters map[counterID]counterTotal
 	key      cell.Key
@@ -45,7 +49,8 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	}
 	defer r.write.Close()
 	env.SetNow(r.write.Now)
-	r.maxWriteSize, r.cursor.Limit = store.MaxWriteSize(), store.MaxWriteSize()
+	r.maxWriteSize = store.MaxWriteSize()
+	r.cursor.Budget = rows.Budget{Limit: r.maxWriteSize, Turns: r.LargeRows, Context: ctx}
 	r.writer.Open(r.write, r.maxWriteSize)
 
 	applied := true
@@ -149,6 +154,7 @@ func (r *Runner) applyStatement(s *statement, table *engine.Table, selection *wh
 			return err
 		}
 		defer reader.Close()
+		defer r.cursor.EndTurn()
 		r.cursor.Open(s.reads, reader)
 	}
 	if s.using.keepTTL {

@@ -1,6 +1,7 @@
 package modify
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -134,17 +135,53 @@ func checkSameKind(a, b tested) error {
 }
 
 // judge tests the plan's conditions, and puts the verdict in res.
+//
+// What they found may expire before the write is applied, and a read that saw it
+// gone must not see it renewed. So they are then tested again, with reads held up.
 func (r *Runner) judge(table *engine.Table, res *session.Result) (applied bool, err error) {
 	all, err := r.testedRows()
 	if err != nil {
 		return false, err
 	}
-	reader, err := table.Read(r.ctx, r.env.Now())
+	applied, err = r.judgeNow(table, all, res)
+	if errors.Is(err, errOutdated) {
+		r.write.Restart(table)
+		r.env.SetNow(r.write.Now)
+		applied, err = r.judgeNow(table, all, res)
+	}
+	if applied && err == nil {
+		res.Columns = r.plan.verdict.columns[:1]
+		res.Append([]byte{1})
+	}
+	return applied, err
+}
+
+var errOutdated = errors.New("what the conditions found has expired since")
+
+// judgeNow tests the conditions at the write's time, and explains a failure in res.
+func (r *Runner) judgeNow(table *engine.Table, all []tested, res *session.Result) (applied bool, err error) {
+	reader, err := table.Read(r.ctx, r.write.Now)
 	if err != nil {
 		return false, err
 	}
 	defer reader.Close()
-	r.cursor.Open(r.plan.verdict.testing, reader)
+	defer r.cursor.EndTurn()
+	r.premise.Watch(reader)
+	if applied, err = r.test(all, &r.premise); err != nil {
+		return false, err
+	}
+	if !applied {
+		return false, r.explain(all, reader, res)
+	}
+	if applied, err = r.premise.Holds(r.write); !applied && err == nil {
+		err = errOutdated
+	}
+	return applied, err
+}
+
+// test reports whether every condition holds.
+func (r *Runner) test(all []tested, source rows.Source) (applied bool, err error) {
+	r.cursor.Open(r.plan.verdict.testing, source)
 	for _, t := range all {
 		r.enter(t.index)
 		t.needs.Request(r.env, &r.cursor)
@@ -165,12 +202,7 @@ func (r *Runner) judge(table *engine.Table, res *session.Result) (applied bool, 
 		}
 		applied = applied && holds
 	}
-	if !applied {
-		return false, r.explain(all, reader, res)
-	}
-	res.Columns = r.plan.verdict.columns[:1]
-	res.Append([]byte{1})
-	return true, nil
+	return applied, nil
 }
 
 // visit moves to a static or regular row, and reports whether it exists.

@@ -40,6 +40,9 @@ type Plan struct {
 	// staticRows says that a partition with only static cells counts as a row.
 	staticRows bool
 
+	// skipsRows says that a scan of tokens wants only some ranges of each partition.
+	skipsRows bool
+
 	// mergeOn has the clustering columns that order rows across partitions. It
 	// is nil if partitions come one after another.
 	mergeOn []*schema.Column
@@ -76,6 +79,7 @@ func Compile(c *expr.Compiler, s *cql.Select) (p *Plan, err error) {
 	}
 	p.warnings = p.aggregationWarnings()
 	p.staticRows = p.Where.TakesWholePartitions()
+	p.skipsRows = p.Where.RestrictsClustering() && !p.indexed
 	p.readsStatic = slices.ContainsFunc(selected, isStatic) || p.Where.Restricts(schema.Static)
 	p.needs = c.TakeNeeds()
 	p.projection = rows.Project(p.table, p.needs.Whole)

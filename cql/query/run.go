@@ -36,7 +36,7 @@ const (
 // Runner runs plans. The zero Runner is ready for use.
 type Runner struct {
 	// LargeRows, if set, is shared with the store's other Runners.
-	LargeRows LargeRows
+	LargeRows rows.LargeRows
 
 	run
 
@@ -71,13 +71,16 @@ type run struct {
 	// oneByOne stops the scan after each row returned.
 	oneByOne bool
 
-	hasTurn bool // of LargeRows
+	// misses counts the rows that the filters have turned down, since a scan of
+	// tokens came to this one or last thought of skipping.
+	misses int
+	token  int64
 }
 
 // Run reads one page of a plan's rows into res.
 func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *expr.Env, req *session.Request, res *session.Result) error {
 	r.run = run{ctx: ctx, plan: p, env: env, req: req, res: res, rowsLeft: math.MaxInt, bytesLeft: MaxPageBytes, visit: (*Runner).offer}
-	r.cursor.Limit, r.cursor.Gate = store.MaxWriteSize(), r
+	r.cursor.Budget = rows.Budget{Limit: store.MaxWriteSize(), Turns: r.LargeRows, Context: ctx}
 	defer r.endTurn()
 	if err := r.bind(req); err != nil {
 		return err
@@ -100,6 +103,13 @@ func (r *Runner) Run(ctx context.Context, store *engine.Store, p *Plan, env *exp
 	defer reader.Close()
 	defer r.report(reader)
 	return r.read(reader)
+}
+
+// endTurn lets go of the memory that a large row took, for the next statement.
+func (r *Runner) endTurn() {
+	if r.cursor.EndTurn() {
+		r.group = group{}
+	}
 }
 
 func (r *Runner) bind(req *session.Request) (err error) {
@@ -202,6 +212,7 @@ func (r *Runner) consider() (step, error) {
 	case err != nil:
 		return stop, err
 	case !matches:
+		r.misses++
 		return nextRow, nil
 	case r.plan.distinct && r.at.last.SamePartition(r.cursor.Row.Key):
 		return nextPartition, nil

@@ -2,6 +2,7 @@ package query
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql/where"
@@ -25,9 +26,38 @@ func (r *Runner) scanTokens() (step, error) {
 			return stop, err
 		case nextPartition:
 			r.cursor.Scan(r.past(r.cursor.Row.Key.Partition()), r.selection.Upper, false)
+		case nextRow:
+			if r.misses > 0 && r.plan.skipsRows {
+				r.skipToRange()
+			}
 		}
 	}
 	return nextPartition, r.cursor.Err()
+}
+
+// missesBeforeSeek is how many rows of a partition are turned down before a seek
+// to those that may match is the cheaper way.
+const missesBeforeSeek = 16
+
+// skipToRange moves a scan of tokens on to the next rows that the relations on
+// clustering columns allow, if the partition is wide enough for that to pay.
+func (r *Runner) skipToRange() {
+	key := r.cursor.Row.Key
+	if token := key.Token(); token != r.token {
+		r.token, r.misses = token, 0
+	}
+	if r.misses < missesBeforeSeek {
+		return
+	}
+	r.misses = 0
+	ranges, at := r.selection.Ranges, cell.Key(key.Clustering())
+	switch i := sort.Search(len(ranges), func(i int) bool { return at.Before(ranges[i].End) }); {
+	case i == len(ranges):
+		r.cursor.Scan(r.past(key.Partition()), r.selection.Upper, false)
+	case at.Before(ranges[i].Start):
+		r.bounds = ranges[i].AppendStart(r.bounds[:0], key.Partition())
+		r.cursor.Scan(r.bounds, r.selection.Upper, false)
+	}
 }
 
 // past returns the bound just past the keys that start with prefix.

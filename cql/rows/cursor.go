@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
-	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/schema"
 )
 
@@ -52,10 +51,9 @@ type Cursor struct {
 	// Row is the current row.
 	Row Row
 
-	// Limit, if set, bounds the memory that the elements of one row may take.
-	// Past a sixteenth of that, each must also get through Gate, if there is one.
-	Limit int64
-	Gate  Gate
+	// A cursor whose Budget has Turns ends with [Cursor.EndTurn].
+	Budget
+	hasTurn bool
 
 	*Projection
 	wanted []elementRange
@@ -163,26 +161,6 @@ func (c *Cursor) borrow(key cell.Key, entry *cell.Row) {
 	p := &c.Row.regular
 	p.key, p.cells, p.spelling, p.elements = key, entry.Cells, entry.Spelling, p.elements[:0]
 	c.Row.settle()
-}
-
-// Gate decides when a [Cursor] may hold a large row.
-type Gate interface{ Admit() error }
-
-func (c *Cursor) admit(size int64) error {
-	switch {
-	case c.Limit == 0 || size <= c.Limit/16:
-	case size > c.Limit:
-		return TooLarge(c.Limit)
-	case c.Gate != nil:
-		return c.Gate.Admit()
-	}
-	return nil
-}
-
-// TooLarge refuses to hold more of one row than a limit.
-func TooLarge(limit int64) error {
-	return cqlerr.Invalid.Errorf("A row needs more than %d bytes, an eighth of the memory limit: "+
-		"read fewer columns, or a set or map in slices such as m[1..1000], or raise the limit", limit)
 }
 
 // seekAfter is how many unwanted elements in a row are stepped over before a

@@ -56,6 +56,9 @@ func (s *Selection) Bind(w *Clause, env *expr.Env) error {
 		if err := s.bindRanges(env); err != nil {
 			return err
 		}
+	} else if s.bindRanges(env) != nil {
+		// Here ranges only save work, as their relations are filters too.
+		s.Ranges = append(s.Ranges[:0], everyRow[0])
 	}
 	for _, r := range w.filters {
 		values, err := s.evaluate(r, env)

@@ -26,7 +26,7 @@ type Clause struct {
 	tokens    []*relation
 
 	// prefix has the = and IN on leading clustering columns, and bounds the
-	// inequalities on the next. Both are used only within named partitions.
+	// inequalities on the next. Unless partitions are named, they are filters too.
 	prefix, bounds []*relation
 	prefixColumns  int
 
