@@ -99,6 +99,9 @@ func (x *Executor) Prepare(ctx context.Context, req *session.Request) (*session.
 	if err := access.Admit(x.registry.Catalog(), req.Role); err != nil {
 		return nil, err
 	}
+	if req.Trace {
+		return x.prepareTraced(ctx, req)
+	}
 	return x.prepare(ctx, req.CQL, req.Keyspace)
 }
 

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"strconv"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/session"
@@ -28,12 +29,28 @@ func (e *execution) executeTraced(ctx context.Context) error {
 			trace.Notef("Synced the commit log")
 		}
 	}
-	trace.End()
 	e.res.Trace = trace
-	e.traces.Add(&system.Traced{
-		Trace: trace, Role: e.req.Role, Started: started, Endpoint: system.Endpoint(ctx), Parameters: traceParameters(e.req),
-	})
+	e.endTrace(ctx, trace, e.req, started)
 	return nil
+}
+
+func (x *Executor) prepareTraced(ctx context.Context, req *session.Request) (*session.Prepared, error) {
+	trace, started := session.BeginTrace("Preparing CQL3 query"), x.store.Now().Time()
+	prepared, err := x.prepare(ctx, req.CQL, req.Keyspace)
+	if err != nil {
+		return nil, err
+	}
+	trace.Notef("Planned the statement")
+	prepared.Trace = trace
+	x.endTrace(ctx, trace, req, started)
+	return prepared, nil
+}
+
+func (x *Executor) endTrace(ctx context.Context, trace *session.Trace, req *session.Request, started time.Time) {
+	trace.End()
+	x.traces.Add(&system.Traced{
+		Trace: trace, Role: req.Role, Started: started, Endpoint: system.Endpoint(ctx), Parameters: traceParameters(req),
+	})
 }
 
 // requestKind gives Cassandra's words.

@@ -110,6 +110,9 @@ type Prepared struct {
 	// they give all of it.
 	PartitionKey []int
 
+	// Trace is nil unless the request to prepare asked for it, of a local session.
+	Trace *Trace
+
 	// Handle belongs to the Session that prepared the statement.
 	Handle any
 }

@@ -14,12 +14,8 @@ import (
 	"github.com/mayfly-db/mayfly/internal/protocol"
 )
 
-const (
-	// maxStreams bounds the requests in flight on a connection; others wait.
-	maxStreams = 1024
-
-	maxAnswerSize = 256 << 20
-)
+// maxStreams bounds the requests in flight on a connection; others wait.
+const maxStreams = 1024
 
 // conn is one connection. Callers queue frames for writeLoop, which sends all
 // that have gathered in one write, and readLoop hands each answer to its stream.
@@ -68,7 +64,7 @@ func newConn(socket net.Conn, version protocol.Version) *conn {
 	c := &conn{
 		socket:  socket,
 		version: version,
-		reader:  protocol.NewReader(socket, maxAnswerSize),
+		reader:  protocol.NewReader(socket, protocol.MaxBody),
 		writer:  protocol.NewWriter(socket),
 		idle:    make(chan *stream, maxStreams),
 		wake:    make(chan struct{}, 1),

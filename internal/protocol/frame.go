@@ -13,6 +13,9 @@ const (
 	flagWarnings   = 0x08
 )
 
+// MaxBody is the longest body that the protocol allows.
+const MaxBody = 256 << 20
+
 // EventStream is the stream on which a server sends events.
 const EventStream = -1
 

@@ -22,8 +22,10 @@ type framing struct {
 	compression Compression
 }
 
+var framings = []framing{{V3, NoCompression}, {V4, LZ4}, {V4, Snappy}, {V5, NoCompression}, {V5, LZ4}}
+
 func eachFraming(t *testing.T, test func(*testing.T, framing)) {
-	for _, f := range []framing{{V3, NoCompression}, {V4, LZ4}, {V4, Snappy}, {V5, NoCompression}, {V5, LZ4}} {
+	for _, f := range framings {
 		t.Run(strings.TrimSuffix(fmt.Sprintf("v%d-%s", f.version, f.compression), "-"), func(t *testing.T) { test(t, f) })
 	}
 }
@@ -35,7 +37,7 @@ func (f framing) reader(src io.Reader) *Reader {
 }
 
 // wire returns what a Writer sends for a frame with each token.
-func (f framing) wire(t *testing.T, tokens ...[]byte) []byte {
+func (f framing) wire(t testing.TB, tokens ...[]byte) []byte {
 	var frames []byte
 	for i, token := range tokens {
 		frames = AppendFrame(frames, &Header{Version: f.version, Stream: int16(i)}, &AuthResponse{token})
@@ -91,9 +93,12 @@ func TestHeaderRoundTrips(t *testing.T) {
 
 func TestOversizedAndTruncatedFrames(t *testing.T) {
 	eachFraming(t, func(t *testing.T, f framing) {
-		err := f.reader(bytes.NewReader(f.wire(t, make([]byte, testLimit)))).Read(new(Frame))
-		if !errors.Is(err, cqlerr.Protocol) || !strings.Contains(err.Error(), "too big") {
+		r, frame := f.reader(bytes.NewReader(f.wire(t, make([]byte, testLimit), nil))), new(Frame)
+		if err := r.Read(frame); !errors.Is(err, cqlerr.Invalid) || !strings.Contains(err.Error(), "too big") {
 			t.Errorf("an oversized frame gave %v", err)
+		}
+		if err := errors.Join(r.Skip(), r.Read(frame)); err != nil || frame.Stream != 1 {
+			t.Errorf("after it came stream %d, %v", frame.Stream, err)
 		}
 		wire := f.wire(t, make([]byte, 200))
 		for n := 1; n < len(wire); n++ {
@@ -112,7 +117,7 @@ func TestFlippedBits(t *testing.T) {
 			wire[bit/8] ^= 1 << (bit % 8)
 			err := f.reader(bytes.NewReader(wire)).Read(new(Frame))
 			unnoticed := err == nil || errors.Is(err, io.ErrUnexpectedEOF)
-			if !errors.Is(err, cqlerr.Protocol) && (f.version >= V5 || !unnoticed) {
+			if !errors.As(err, new(*cqlerr.Error)) && (f.version >= V5 || !unnoticed) {
 				t.Fatalf("bit %d gave %v", bit, err)
 			}
 			wire[bit/8] ^= 1 << (bit % 8)

@@ -8,6 +8,7 @@ const (
 	OptionCompression      = "COMPRESSION"
 	OptionProtocolVersions = "PROTOCOL_VERSIONS"
 	OptionDriverName       = "DRIVER_NAME"
+	OptionThrowOnOverload  = "THROW_ON_OVERLOAD"
 )
 
 // OptionNative is a key of [Startup] that Mayfly adds and Cassandra ignores. A

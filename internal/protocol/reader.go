@@ -30,6 +30,7 @@ type Reader struct {
 	segments    *segmentReader // under src, in version 5
 	limit       int
 	compression Compression
+	unread      int // of the last frame's body
 
 	body, inflated Buffer // of the last frame
 }
@@ -61,8 +62,9 @@ func (r *Reader) Buffered() bool {
 // call, or for good if Body is longer than SmallBody. It returns io.EOF if the
 // input ends between frames.
 //
-// No frame can be read after an error. If that is a *cqlerr.Error, f has what
-// could be read of the version and the stream, so that a server can answer.
+// If the error is a *cqlerr.Error, f has what could be read of the version and
+// the stream, so that a server can answer. No frame can be read after an error,
+// unless it refuses only the frame's size and [Reader.Skip] comes first.
 func (r *Reader) Read(f *Frame) error {
 	*f = Frame{}
 	r.body.Release()
@@ -71,11 +73,16 @@ func (r *Reader) Read(f *Frame) error {
 	if err != nil {
 		return err
 	}
+	r.unread = length
+	if err := checkLength(int64(length), r.limit); err != nil {
+		return err
+	}
 	// Version 5 compresses segments, and gives this flag no meaning.
 	compressed := flags&flagCompressed != 0 && f.Version < V5
 	if err := r.admit(length, compressed); err != nil {
 		return unexpected(err)
 	}
+	r.unread = 0
 	body, err := r.readBody(length)
 	if err != nil {
 		return unexpected(err)
@@ -86,6 +93,13 @@ func (r *Reader) Read(f *Frame) error {
 		}
 	}
 	return f.splitBody(flags, body)
+}
+
+// Skip passes over the rest of a frame that was past the limit, or not admitted.
+func (r *Reader) Skip() error {
+	_, err := r.src.Discard(r.unread)
+	r.unread = 0
+	return unexpected(err)
 }
 
 // roomToInflate returns nil for a body that the caller of Read may keep.
@@ -133,7 +147,10 @@ func (r *Reader) readHeader(f *Frame) (flags byte, length int, err error) {
 	if f.Opcode.IsResponse() != (header[0]&responseBit != 0) {
 		return 0, 0, cqlerr.Protocol.Errorf("Wrong protocol direction for opcode %#02x", header[4])
 	}
-	return header[1], int(bodyLength(header)), checkLength(bodyLength(header), r.limit)
+	if bodyLength(header) > MaxBody {
+		return 0, 0, cqlerr.Protocol.Errorf(tooBig, bodyLength(header), MaxBody)
+	}
+	return header[1], int(bodyLength(header)), nil
 }
 
 func (r *Reader) readBody(length int) ([]byte, error) {
@@ -165,9 +182,11 @@ func take(src *bufio.Reader, n int, spill *Buffer) ([]byte, error) {
 	return b, err
 }
 
+const tooBig = "Message is too big: length %d exceeds maximum allowed length %d"
+
 func checkLength(length int64, limit int) error {
 	if length > int64(limit) {
-		return cqlerr.Protocol.Errorf("Message is too big: length %d exceeds maximum allowed length %d", length, limit)
+		return cqlerr.Invalid.Errorf(tooBig, length, limit)
 	}
 	return nil
 }

@@ -73,6 +73,7 @@ func (c *conn) read() {
 		}
 		switch {
 		case err != nil:
+			err = c.skipRefused(err)
 		case c.stage != ready || !isRequest(c.frame.Opcode):
 			err = c.converse()
 		case !c.serve():
@@ -86,15 +87,29 @@ func (c *conn) read() {
 	}
 }
 
+// skipRefused lets the connection go on if err is only about the size of a frame.
+func (c *conn) skipRefused(err error) error {
+	if c.stage != ready || !errors.Is(err, cqlerr.Invalid) && !errors.Is(err, cqlerr.Overloaded) {
+		return err
+	}
+	c.reply(c.server.errorMessage(err))
+	return c.reader.Skip()
+}
+
 // serve answers the request in c.frame, and reports whether the caller is
 // still the reader.
 func (c *conn) serve() bool {
+	if !c.server.running.TryAcquire(1) {
+		c.out.flush()
+		_ = c.server.running.Acquire(context.Background(), 1) // a shutdown ends the others, and so this wait
+	}
 	r := newRequest(c)
 	c.running.Add(1)
 	turn := c.turn.begin()
 	c.server.watchdog.wake()
 	r.run()
 	stillReader := c.turn.end(turn)
+	c.server.running.Release(1)
 	r.deliver()
 	if !stillReader {
 		c.out.flush()
@@ -113,6 +128,9 @@ func (c *conn) admit(size int) error {
 	s := c.server
 	wanted := min(int64(size), s.limits.RequestBytes)
 	if !s.requestBytes.TryAcquire(wanted) {
+		if c.throwOnOverload {
+			return cqlerr.Overloaded.Errorf("Large requests in flight are at their limit of %d bytes: try again", s.limits.RequestBytes)
+		}
 		c.out.flush()
 		if err := s.requestBytes.Acquire(c.ctx, wanted); err != nil {
 			return err

@@ -14,6 +14,7 @@ func (r *request) runQuery() error {
 	if err := r.query.Decode(r.body, r.header.Version); err != nil {
 		return err
 	}
+	r.result.SkipMetadata = r.query.SkipMetadata
 	return r.submit(&r.query.Params)
 }
 
@@ -24,10 +25,16 @@ func (r *request) prepare() (protocol.Message, error) {
 		return nil, err
 	}
 	prepared, err := c.server.store.Prepare(c.ctx, &session.Request{
-		CQL: m.CQL, Keyspace: cmp.Or(m.Keyspace, *c.keyspace.Load()), Role: c.role,
+		CQL: m.CQL, Keyspace: cmp.Or(m.Keyspace, *c.keyspace.Load()), Role: c.role, Trace: r.header.Trace,
 	})
 	if err != nil {
 		return nil, err
+	}
+	if count := len(prepared.Parameters); count > protocol.MaxShort {
+		return nil, cqlerr.Invalid.Errorf("Too many markers(?). %d markers exceed the allowed maximum of %d", count, protocol.MaxShort)
+	}
+	if trace := prepared.Trace; trace != nil {
+		r.header.TraceID = trace.ID[:]
 	}
 	s := newStatement(prepared)
 	if err := c.server.statements.add(s); err != nil {

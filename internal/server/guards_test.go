@@ -14,8 +14,8 @@ import (
 )
 
 func TestBadFramesEndOnlyTheirConnection(t *testing.T) {
-	f := start(t, func(s *settings) { s.FrameBytes = 1 << 20 })
-	good, huge := f.connect(4), query(insert, integer(1), make([]byte, 2<<20))
+	f := start(t)
+	good := f.connect(4)
 	for phrase, misbehave := range map[string]func() *wire{
 		"expecting STARTUP":              func() *wire { w := f.dial(4); w.send(query(selectAll)); return w },
 		"expecting a request":            func() *wire { w := f.connect(4); w.send(startup("")); return w },
@@ -24,14 +24,41 @@ func TestBadFramesEndOnlyTheirConnection(t *testing.T) {
 		"Invalid message version":        func() *wire { w := f.connect(4); w.version = 3; w.send(query(selectAll)); return w },
 		"unsupported protocol":           func() *wire { w := f.dial(4); fmt.Fprint(w, "GET / HTTP/1.1\r\n\r\n"); return w },
 		"CRC mismatch":                   func() *wire { w := f.connect(5); must(w.Write(w.frame(0, query(selectAll)))); return w },
-		"exceeds maximum allowed":        func() *wire { w := f.connect(4); must(w.Write(w.frame(0, huge)[:100])); return w },
-		"too big":                        func() *wire { w := f.connectWith(4, "lz4"); w.send(huge); return w },
+		"exceeds maximum allowed":        func() *wire { w := f.connect(4); fmt.Fprint(w, "\x04\x00\x00\x00\x07\x10\x00\x00\x01"); return w },
 		"before the connection is ready": func() *wire { w := f.dial(4); w.send(query(insert, make([]byte, 40_000))); return w },
 	} {
 		w := misbehave()
 		w.wantError(cqlerr.Protocol, phrase)
 		w.wantClosed()
 		good.run(query(selectAll))
+	}
+}
+
+func TestAFramePastTheLimitFailsAlone(t *testing.T) {
+	f := start(t, func(s *settings) { s.FrameBytes = 1 << 20 })
+	huge := query(insert, integer(1), make([]byte, 2<<20))
+	for _, w := range []*wire{f.connect(4), f.connectWith(4, "lz4"), f.connectWith(5, "lz4")} {
+		w.send(huge, query(selectAll))
+		w.wantError(cqlerr.Invalid, "exceeds maximum allowed length 1048576")
+		w.wantStream(1)
+	}
+	w := f.connect(4)
+	must(w.Write(w.frame(0, huge)[:100]))
+	w.wantError(cqlerr.Invalid, "too big")
+}
+
+func TestRequestsPastTheRunningLimitWait(t *testing.T) {
+	f := start(t, func(s *settings) { s.Running = 1 })
+	holder, waiter := f.connect(4), f.connect(4)
+	holder.send(query(blocks))
+	<-f.blocked
+	waiter.send(&protocol.Options{}, query(selectAll))
+	waiter.receive(&protocol.Supported{}) // sent once the query has to wait
+	f.fill(1, 1)
+	close(f.release)
+	result := newResult()
+	if waiter.receive(result); result.Page.Len() != 1 {
+		t.Error("a request ran out of turn")
 	}
 }
 
@@ -99,7 +126,10 @@ func TestAClientThatDoesNotReadIsDropped(t *testing.T) {
 func TestConnectionsPastTheLimitAreRefused(t *testing.T) {
 	f := start(t, func(s *settings) { s.Connections = 2 })
 	first, second := f.connect(4), f.connect(4)
-	f.dial(4).wantClosed()
+	third := f.dial(5)
+	third.send(&protocol.Options{})
+	third.wantError(cqlerr.Overloaded, "Too many connections: the limit is 2")
+	third.wantClosed()
 	first.run(query(selectAll))
 	second.run(query(selectAll))
 }
@@ -116,6 +146,12 @@ func TestLargeRequestsWaitForRoomWhileSmallOnesPass(t *testing.T) {
 	if small.receive(result); result.Page.Len() != 0 {
 		t.Error("a request past the budget has run")
 	}
+	hasty, options := f.dial(4), startup("")
+	options.Options[protocol.OptionThrowOnOverload] = "1"
+	hasty.call(options, &protocol.Ready{})
+	hasty.send(query(insert, integer(1), make([]byte, 40_000)), query(selectAll))
+	hasty.wantError(cqlerr.Overloaded, "60000 bytes")
+	hasty.wantStream(1)
 	close(f.release)
 	waiter.wantStream(1)
 }
@@ -131,6 +167,8 @@ func TestPreparedStatementsAreBounded(t *testing.T) {
 	}
 	w.send(&protocol.Prepare{CQL: selectAll + strings.Repeat(" ", 1000)})
 	w.wantError(cqlerr.Invalid, "larger than allowed maximum")
+	w.send(&protocol.Prepare{CQL: selectAll + " WHERE k IN (?" + strings.Repeat(",?", protocol.MaxShort) + ")"})
+	w.wantError(cqlerr.Invalid, "Too many markers")
 }
 
 func TestNothingRunsBeforeLoginAndGuessesAreFew(t *testing.T) {

@@ -29,6 +29,9 @@ type handshake struct {
 
 	// native marks Mayfly's own client. See [protocol.OptionNative].
 	native bool
+
+	// throwOnOverload says that the client prefers an error to a wait for memory.
+	throwOnOverload bool
 }
 
 var supported = &protocol.Supported{Options: map[string][]string{
@@ -82,6 +85,7 @@ func (c *conn) startUp() error {
 		return err
 	}
 	c.version, c.native = version, startup.Options[protocol.OptionNative] != ""
+	c.throwOnOverload = startup.Options[protocol.OptionThrowOnOverload] == "1"
 	if c.authenticate == nil {
 		c.stage = ready
 		c.reply(&protocol.Ready{})

@@ -1,6 +1,10 @@
 package server
 
-import "time"
+import (
+	"time"
+
+	"github.com/mayfly-db/mayfly/internal/protocol"
+)
 
 // Limits bound what clients can take. All must be positive.
 type Limits struct {
@@ -20,7 +24,12 @@ type Limits struct {
 	// PreparedBytes bounds the estimated size of the prepared statements.
 	PreparedBytes int
 
-	// SlowRequests bounds the requests that run on while their connection reads
+	// Running bounds the requests that run at once; others wait their turn. A
+	// request takes several times the memory of its frame, so without this a
+	// backlog on many connections would slow the server until it never caught up.
+	Running int
+
+	// SlowRequests bounds those of them that run on while their connection reads
 	// further. One connection can have a quarter of them.
 	SlowRequests int
 
@@ -33,10 +42,11 @@ type Limits struct {
 func LimitsFor(memoryLimit int64) Limits {
 	return Limits{
 		Connections:   int(memoryLimit / (128 << 10)),
-		FrameBytes:    int(min(memoryLimit/16, 256<<20)),
+		FrameBytes:    int(min(memoryLimit/16, protocol.MaxBody)),
 		RequestBytes:  memoryLimit / 8,
 		AnswerBytes:   memoryLimit / 4,
 		PreparedBytes: int(memoryLimit / 16),
+		Running:       int(memoryLimit / (4 << 20) * 3),
 		SlowRequests:  int(memoryLimit / (2 << 20)),
 		Stall:         30 * time.Second,
 	}
@@ -51,4 +61,9 @@ const (
 	maxHeldAnswers = 256
 
 	maxFailedLogins = 3
+
+	// A listener tells so many clients at a time that it has no room for them,
+	// and waits so long for each to ask. It just hangs up on others.
+	maxTurnedAway = 64
+	turnAwayTime  = 2 * time.Second
 )

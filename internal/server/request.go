@@ -92,8 +92,14 @@ func (r *request) respond() (err error) {
 	if err != nil {
 		return err
 	}
-	r.answer = protocol.AppendFrame(r.answer[:0], &r.header, m)
+	if r.answer = protocol.AppendFrame(r.answer[:0], &r.header, m); len(r.answer) > protocol.MaxBody {
+		return answerTooLarge(protocol.MaxBody)
+	}
 	return nil
+}
+
+func answerTooLarge(limit int64) error {
+	return cqlerr.Invalid.Errorf("The answer needs more than the limit of %d bytes: set a page size", limit)
 }
 
 // charge accounts for an answer that has grown to size.
@@ -103,7 +109,7 @@ func (r *request) charge(size int64) error {
 	case size <= max(smallBytes, r.answerBytes):
 		return nil
 	case size > s.limits.AnswerBytes:
-		return cqlerr.Invalid.Errorf("The answer needs more than the limit of %d bytes: set a page size", s.limits.AnswerBytes)
+		return answerTooLarge(s.limits.AnswerBytes)
 	case !s.reserveAnswer(size - r.answerBytes):
 		return cqlerr.Overloaded.Errorf("Too many large answers are waiting for their clients: try again, or use smaller pages")
 	}

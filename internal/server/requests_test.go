@@ -174,3 +174,22 @@ func TestSchemaChangesReachOnlyThoseWhoRegistered(t *testing.T) {
 		t.Errorf("got %+v on stream %d", event, h.Stream)
 	}
 }
+
+func TestAQueryCanSkipMetadata(t *testing.T) {
+	w, m := start(t).connect(4), query(selectAll)
+	result := newResult()
+	result.KnownColumns = w.run(m).Columns
+	m.SkipMetadata = true
+	if w.call(m, result); !result.SkipMetadata {
+		t.Error("the columns were sent")
+	}
+}
+
+func TestPrepareCanBeTraced(t *testing.T) {
+	w := start(t).connect(4)
+	must(w.Write(protocol.AppendFrame(nil, &protocol.Header{Version: 4, Trace: true}, &protocol.Prepare{CQL: selectAll})))
+	id := bytes.Clone(w.receive(new(protocol.Prepared)).TraceID)
+	if page := w.run(query("SELECT request FROM system_traces.sessions WHERE session_id = ?", id)); page.Len() != 1 {
+		t.Errorf("%d traces have the id %x", page.Len(), id)
+	}
+}

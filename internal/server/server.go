@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/engine"
 	"github.com/mayfly-db/mayfly/internal/protocol"
@@ -42,6 +43,7 @@ type Server struct {
 
 	statements   statementCache
 	watchdog     watchdog
+	running      *semaphore.Weighted
 	requestBytes *semaphore.Weighted
 	answerBytes  atomic.Int64
 	logins       *semaphore.Weighted // hashing must leave processors for queries
@@ -60,6 +62,7 @@ func New(store Store, limits Limits, logger *slog.Logger) *Server {
 		store: store, limits: limits, logger: logger,
 		statements:   statementCache{limit: limits.PreparedBytes, byID: map[statementID]*statement{}},
 		watchdog:     watchdog{alarm: make(chan struct{}, 1)},
+		running:      semaphore.NewWeighted(int64(limits.Running)),
 		requestBytes: semaphore.NewWeighted(limits.RequestBytes),
 		logins:       semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))),
 		conns:        map[*conn]struct{}{},
@@ -79,7 +82,7 @@ func (s *Server) Serve(listener net.Listener, authenticate Authenticator) {
 }
 
 func (s *Server) accept(listener net.Listener, authenticate Authenticator) {
-	places := semaphore.NewWeighted(int64(s.limits.Connections))
+	places, refusals := semaphore.NewWeighted(int64(s.limits.Connections)), semaphore.NewWeighted(maxTurnedAway)
 	for {
 		socket, err := listener.Accept()
 		switch {
@@ -89,15 +92,33 @@ func (s *Server) accept(listener net.Listener, authenticate Authenticator) {
 			s.logger.Warn("cannot accept a connection", "error", err)
 			time.Sleep(100 * time.Millisecond)
 		case !places.TryAcquire(1):
-			// Logging each would let a flood of connections fill the disk.
-			if n := s.counters.refused.Add(1); n&(n-1) == 0 {
-				s.logger.Warn("too many connections", "limit", s.limits.Connections, "refused", n)
-			}
-			_ = socket.Close()
+			s.turnAway(socket, refusals)
 		default:
 			s.open(newConn(s, socket, authenticate, places))
 		}
 	}
+}
+
+// turnAway answers a client's first frame with the limit on connections.
+func (s *Server) turnAway(socket net.Conn, refusals *semaphore.Weighted) {
+	// Logging each would let a flood of connections fill the disk.
+	if n := s.counters.refused.Add(1); n&(n-1) == 0 {
+		s.logger.Warn("too many connections", "limit", s.limits.Connections, "refused", n)
+	}
+	if !refusals.TryAcquire(1) {
+		_ = socket.Close()
+		return
+	}
+	s.helpers.Go(func() {
+		defer refusals.Release(1)
+		defer socket.Close()
+		_ = socket.SetDeadline(time.Now().Add(turnAwayTime))
+		var first protocol.Frame
+		if protocol.NewReader(socket, smallBytes).Read(&first) == nil {
+			refusal := cqlerr.Overloaded.Errorf("Too many connections: the limit is %d, and grows with the memory limit", s.limits.Connections)
+			_, _ = socket.Write(protocol.AppendFrame(nil, &protocol.Header{Version: first.Version, Stream: first.Stream}, protocol.ErrorFrom(refusal)))
+		}
+	})
 }
 
 func (s *Server) open(c *conn) {
