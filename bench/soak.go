@@ -27,7 +27,7 @@ const (
 	soakBudget  = engine.DefaultMemoryLimit
 
 	// With the clients' brief rows, these make the data ten times the budget.
-	lastingRows = 8 * soakBudget / soakValueSize
+	lastingRows = 9 * soakBudget / soakValueSize
 )
 
 // gauge is a figure that must level off.

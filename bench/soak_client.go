@@ -21,14 +21,14 @@ const (
 
 	// Each client sends a request in every soakPace, and the clients take turns in
 	// soakBursts groups.
-	soakPace   = time.Second
+	soakPace   = 2 * time.Second
 	soakBursts = 20
 
 	rowsInPartition = 16
-	reconnectEvery  = 300 // requests
+	reconnectEvery  = 150 // requests
 
-	// 400 inserts a second of this size, living 210 s on average, less the eighth
-	// that is deleted early, keep more than twice the budget alive.
+	// 200 inserts a second of this size, living 210 s on average, less the eighth
+	// that is deleted early, keep more than the budget alive.
 	soakValueSize = 9 << 10
 )
 
@@ -116,7 +116,7 @@ func soakValue(a, b int) []byte {
 
 // recent picks a row that was written within about the longest TTL, or the next.
 func (c *soakClient) recent() int {
-	const rowsInLongestTTL = 200
+	const rowsInLongestTTL = 100
 	return max(0, len(c.rows)-c.random.IntN(rowsInLongestTTL)%(len(c.rows)+1))
 }
 
