@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // ErrCorrupt marks stored bytes that are damaged.
@@ -117,10 +118,12 @@ func (r *Row) Decode(data []byte) error {
 	if flags&hasGeneration != 0 {
 		d.generation(&r.Generation)
 	}
-	var c Cell
+	previous := &noCell
 	for len(d.rest) > 0 {
-		d.cell(&c)
-		r.Cells = append(r.Cells, c)
+		r.Cells = slices.Grow(r.Cells, 1)[:len(r.Cells)+1]
+		c := &r.Cells[len(r.Cells)-1]
+		d.cell(c, previous)
+		previous = c
 	}
 	if d.failed || flags > knownRowFlags {
 		return fmt.Errorf("decode row: %w", ErrCorrupt)
@@ -128,12 +131,15 @@ func (r *Row) Decode(data []byte) error {
 	return nil
 }
 
-// cell overwrites c, which holds the previous cell, with the next.
-func (d *decoder) cell(c *Cell) {
+var noCell Cell
+
+// cell overwrites c with the next cell. Decoding in place saves copying it.
+func (d *decoder) cell(c, previous *Cell) {
 	head := d.uvarint()
 	c.Column, c.Value = ColumnID(head>>formBits), nil
 	switch form := head & formMask; {
 	case form == formRepeat:
+		c.Kind, c.Timestamp, c.Date, c.Expiry = previous.Kind, previous.Timestamp, previous.Date, previous.Expiry
 	case form == formForever:
 		c.Kind, c.Timestamp, c.Date, c.Expiry = Written, d.fixed(), 0, Never
 	case form < formRepeat:

@@ -75,7 +75,11 @@ func (it *iterator) open(selection cell.Selection) {
 	if selection.Bulk || rand.IntN(admitOneIn) != 0 {
 		options.Env.Block.BufferPool = it.buffers
 	}
-	it.inner, it.err = r.file.NewPointIter(context.Background(), options)
+	ctx := context.Background()
+	if selection.Bulk {
+		ctx = withReadAhead(ctx)
+	}
+	it.inner, it.err = r.file.NewPointIter(ctx, options)
 }
 
 // worthwhile drops the test for dead blocks if the file cannot have any.

@@ -75,7 +75,7 @@ func (r *Reader) open(fs vfs.FS) error {
 		return errors.Join(err, file.Close())
 	}
 	r.size = readable.Size()
-	if r.file, err = sstable.NewReader(context.Background(), readable, r.options); err != nil {
+	if r.file, err = sstable.NewReader(context.Background(), newAheadReadable(readable), r.options); err != nil {
 		return errors.Join(err, readable.Close())
 	}
 	if err := r.lookUp(statsKey, r.decodeStats); err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -44,7 +43,7 @@ func NewWriter(file vfs.File, options WriterOptions) *Writer {
 	if options.Uncompressed {
 		compression = sstable.NoCompression
 	}
-	w.file = sstable.NewRawWriter(objstorageprovider.NewFileWritable(file), sstable.WriterOptions{
+	w.file = sstable.NewRawWriter(newBufferedWritable(file), sstable.WriterOptions{
 		TableFormat:          sstable.TableFormatPebblev4,
 		BlockSize:            blockSize,
 		BlockRestartInterval: 8,
