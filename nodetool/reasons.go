@@ -78,6 +78,9 @@ func explainGrace(r *reason, t admin.TombstoneReport) {
 func explainPurgeable(r *reason, t admin.TombstoneReport) {
 	var why string
 	switch {
+	case t.Held:
+		r.Name, r.Detail = "first_pass", "droppable once a new expiry rule or expiry log has been through the table; in "+someOf(r.Sources)
+		return
 	case !t.Running():
 		r.Name, why = "compaction_off", "automatic compaction is off"
 	case !t.WindowOpens.IsZero():

@@ -68,6 +68,10 @@ type TombstoneReport struct {
 	Strategy     string            `cql:"compaction_strategy"`
 	Switches
 
+	// Held says that a first pass, for a new expiry rule or expiry log, has yet to
+	// see rows that have died since it began.
+	Held bool `cql:"held"`
+
 	// Pending says that the strategy has a compaction to run.
 	Pending bool `cql:"compaction_pending"`
 
@@ -94,6 +98,7 @@ var Tombstones = newAction("tombstones", func(ctx context.Context, env Env, args
 			return r, err
 		}
 		r.Graveyard, err = inspecting(ctx, t, func(ctx context.Context, table *inspect.Table) (inspect.Graveyard, error) {
+			r.Held = table.Policy.Hold != 0
 			return table.Graveyard(ctx, int(cmp.Or(args.Worst, DefaultWorst)))
 		})
 		return r, err

@@ -13,6 +13,7 @@ type Usage struct {
 	SSTables         int64   `cql:"sstable_count" label:"SSTable count"`
 	LargestBytes     int64   `cql:"max_sstable_size" label:"Max SSTable size" unit:"bytes"`
 	LiveBytes        int64   `cql:"space_used_live" label:"Space used (live)" unit:"bytes"`
+	IndexBytes       int64   `cql:"space_used_by_indexes" label:"Space used by indexes" unit:"bytes"`
 	FlushedBytes     int64   `cql:"bytes_flushed" label:"Bytes flushed" unit:"bytes"`
 	CompactedBytes   int64   `cql:"bytes_compacted" label:"Bytes compacted" unit:"bytes"`
 	CompressionRatio float64 `cql:"sstable_compression_ratio" label:"SSTable Compression Ratio"`
@@ -38,6 +39,7 @@ func usageOf(s *engine.TableStats) Usage {
 		SSTables:         int64(s.Files),
 		LargestBytes:     s.LargestFile,
 		LiveBytes:        s.Bytes,
+		IndexBytes:       s.DerivedBytes,
 		FlushedBytes:     s.FlushedBytes,
 		CompactedBytes:   s.CompactedBytes,
 		CompressionRatio: ratio(s.Bytes, s.RawBytes),

@@ -28,6 +28,7 @@ type Usage struct {
 	Files           int
 	Bytes           int64 // on disk
 	RawBytes        int64 // the same data before compression
+	DerivedBytes    int64 // on disk, of the tables that follow this one
 	LargestFile     int64
 	FilterBytes     int64
 	FilterMemory    int64
@@ -102,6 +103,9 @@ func (t *Table) Usage() Usage {
 		u.LargestFile = max(u.LargestFile, f.Size)
 		u.FilterBytes += f.FilterBytes()
 		u.FilterMemory += f.reader.FilterMemory()
+	}
+	for _, derived := range t.withDerived()[1:] {
+		u.DerivedBytes += sizeOf(derived.currentFiles())
 	}
 	return u
 }
