@@ -8,8 +8,11 @@ type expired struct {
 	policy *cell.Policy
 	now    cell.Instant
 
-	cells  map[cell.Instant]int64
 	values map[cell.Instant]int64 // the cells that still have theirs
+
+	// tombstones has only the cells that are past their grace. One that goes
+	// sooner has been overwritten, which says nothing of how soon purges come.
+	tombstones map[cell.Instant]int64
 }
 
 func newExpired(policy *cell.Policy, now cell.Instant) expired {
@@ -24,23 +27,8 @@ func (e expired) add(sources []cell.Source, weight int64) error {
 			return err
 		}
 		e.policy.ApplyRules(&row, e.now)
-		var cells, values int64
 		for i := range row.Cells {
-			c := &row.Cells[i]
-			if c.Expiry == 0 || c.Expiry > e.now || !e.policy.Counts(c) {
-				continue
-			}
-			if cells += weight; c.Kind == cell.Written {
-				values += weight
-			}
-			// Cells mostly share their expiry, so each run of them is added at once.
-			if i+1 == len(row.Cells) || row.Cells[i+1].Expiry != c.Expiry {
-				// A cell that was written already expired waits only from then.
-				late := e.now - max(c.Expiry, c.Date)
-				e.cells[late] += cells
-				e.values[late] += values
-				cells, values = 0, 0
-			}
+			e.addCell(&row.Cells[i], weight)
 		}
 		return nil
 	}
@@ -50,6 +38,19 @@ func (e expired) add(sources []cell.Source, weight int64) error {
 		}
 	}
 	return nil
+}
+
+func (e expired) addCell(c *cell.Cell, weight int64) {
+	if c.Expiry == 0 || c.Expiry > e.now || !e.policy.Counts(c) {
+		return
+	}
+	wait := e.now - max(c.Expiry, c.Date) // a cell may be written already expired
+	if c.Kind == cell.Written {
+		e.values[wait] += weight
+	}
+	if e.policy.PastGrace(c.Date, e.now) {
+		e.tombstones[wait] += weight
+	}
 }
 
 // delays sums up how long cells have waited.

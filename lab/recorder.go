@@ -63,7 +63,7 @@ func (r *recorder) FilesChanged(change engine.FileChange) {
 	left := newExpired(change.Policy, change.At)
 	r.err = cmp.Or(r.err, left.add(change.Before, 1), left.add(change.After, -1))
 	r.values.add(left.values)
-	r.tombstones.add(left.cells)
+	r.tombstones.add(left.tombstones)
 }
 
 // glance notes how dead a table's files are.
@@ -75,8 +75,8 @@ func (r *recorder) glance(_ context.Context, table engine.Inspection) error {
 }
 
 func (f *File) noteDecay(described *compaction.File, now cell.Instant) {
-	expired, _ := described.Expiries.Through(now)
-	live := float64(described.Census.LiveCells-expired) / float64(max(described.Census.LiveCells+described.Census.Tombstones(), 1))
+	_, tombstoneBytes := described.Deaths.Through(now)
+	live := max(1-float64(described.ExpiredBytes(now)+tombstoneBytes)/float64(max(described.Bytes, 1)), 0)
 	dead := math.Round(10*(1-live*(1-described.Hidden))) / 10
 	if len(f.Decay) == 0 || dead > f.Decay[len(f.Decay)-1].Dead {
 		f.Decay = append(f.Decay, Decay{dayOf(now), dead})
@@ -88,7 +88,7 @@ func (r *recorder) countWaiting(_ context.Context, table engine.Inspection) erro
 	waiting := newExpired(table.Policy, table.Now)
 	err := cmp.Or(waiting.add(table.Memtables, 1), waiting.add(table.SSTables, 1))
 	r.values.waiting += r.values.add(waiting.values)
-	r.tombstones.waiting += r.tombstones.add(waiting.cells)
+	r.tombstones.waiting += r.tombstones.add(waiting.tombstones)
 	return err
 }
 

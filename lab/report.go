@@ -153,9 +153,11 @@ func (r *Run) points(value func(s, before Sample) float64) (points []chart.Point
 func (v *report) addCurves() error {
 	for _, c := range curves {
 		var lines []chart.Curve
-		if c.withLive {
-			live := v.Runs[0].points(func(s, _ Sample) float64 { return float64(s.LiveBytes) })
-			lines = append(lines, chart.Curve{Points: live, Color: color.Gray{Y: 0x99}})
+		for _, row := range v.Rows {
+			if c.withLive && row.Strategy == v.Runs[0].Strategy { // only options change what is live
+				live := row.points(func(s, _ Sample) float64 { return float64(s.LiveBytes) })
+				lines = append(lines, chart.Curve{Points: live, Color: color.Gray{Y: 0x99}, Dashes: row.Dashes})
+			}
 		}
 		for _, row := range slices.Backward(v.Rows) { // the first is drawn on top
 			lines = append(lines, chart.Curve{Points: row.points(c.value), Color: row.Color, Dashes: row.Dashes})

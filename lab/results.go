@@ -24,7 +24,7 @@ type Run struct {
 	Totals
 
 	// Values has how long the values of expired cells stayed on disk, and
-	// Tombstones how long anything of them did.
+	// Tombstones how long the rest did, for those that outlasted their grace.
 	Values     Delay `json:"expiry_to_value_gone"`
 	Tombstones Delay `json:"expiry_to_tombstone_gone"`
 
@@ -110,8 +110,8 @@ type File struct {
 	Decay []Decay `json:"decay"`
 }
 
-// Decay is how dead a file is, from a day on: the share of it that is expired,
-// deleted or overwritten, to a tenth, by the statistics that strategies see.
+// Decay is how dead a file is, from a day on: the share of its bytes that are
+// expired, deleted or overwritten, to a tenth, by the statistics that strategies see.
 type Decay struct {
 	Day  float64 `json:"day"`
 	Dead float64 `json:"dead"`
