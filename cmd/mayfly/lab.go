@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -119,9 +120,15 @@ func (f *labFlags) run(cmd *cobra.Command, workload string) (err error) {
 	if f.Workload, err = lab.Load(workload); err != nil {
 		return err
 	}
+	if err := f.checkReport(workload); err != nil {
+		return err
+	}
 	ctx, stop := untilStopped(cmd.Context())
 	defer stop()
 	results, err := f.runWithBar(ctx, cmd.ErrOrStderr())
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
 	if err != nil {
 		return err
 	}
@@ -136,6 +143,22 @@ func (f *labFlags) run(cmd *cobra.Command, workload string) (err error) {
 		return err
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s.\n", texttable.Escape(f.report))
+	return nil
+}
+
+// checkReport refuses a bad place for the report before the wait, not after it.
+func (f *labFlags) checkReport(workload string) error {
+	if f.report == "" {
+		return nil
+	}
+	report, _ := os.Stat(f.report) // SameFile takes nil for a file that is not there
+	source, _ := os.Stat(workload)
+	if os.SameFile(report, source) {
+		return fmt.Errorf("the report would replace the workload %s", workload)
+	}
+	if _, err := os.Stat(filepath.Dir(f.report)); err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
 	return nil
 }
 

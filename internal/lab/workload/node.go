@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -35,26 +37,42 @@ func (p *parser) fail(n *yaml.Node, format string, args ...any) {
 
 // root returns the file's one document, or nil.
 func (p *parser) root() *yaml.Node {
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(p.Source))
-	err := decoder.Decode(&document)
-	if err == nil {
-		if err = decoder.Decode(&second); errors.Is(err, io.EOF) {
-			return document.Content[0]
-		}
-	}
-	message, line := strings.TrimPrefix(fmt.Sprint(err), "yaml: "), 1
-	switch _, unplaced := fmt.Sscanf(message, "line %d:", &line); {
-	case err == nil:
-		p.fail(&second, "a workload is one YAML document")
-	case errors.Is(err, io.EOF):
+	documents, err := decode(p.Source)
+	switch {
+	case err != nil:
+		p.err = p.errorAt(lineOf(err, p.Source), errors.New(yamlPrefix.ReplaceAllString(err.Error(), "")))
+	case len(documents) == 0:
 		p.err = p.errorAt(1, errors.New("the workload is empty"))
-	case unplaced == nil:
-		p.err = p.errorAt(line, errors.New(strings.TrimPrefix(message, fmt.Sprintf("line %d: ", line))))
+	case len(documents) > 1:
+		p.fail(documents[1], "a workload is one YAML document")
 	default:
-		p.err = fmt.Errorf("%s: %s", p.file, message)
+		return documents[0].Content[0]
 	}
 	return nil
+}
+
+var yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+func decode(source string) (documents []*yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(source)); ; {
+		document := new(yaml.Node)
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+}
+
+// lineOf returns the first line by which source has the given mistake. The YAML
+// library names no line for some, and for others the start of the enclosing block.
+func lineOf(mistake error, source string) int {
+	lines := slices.Collect(strings.Lines(source))
+	return sort.Search(len(lines), func(count int) bool {
+		_, err := decode(strings.Join(lines[:count], ""))
+		return err != nil && err.Error() == mistake.Error()
+	})
 }
 
 // content returns the children of n, which must be of a kind.
