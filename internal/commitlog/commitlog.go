@@ -67,31 +67,40 @@ type Replayer interface {
 func Open(fs vfs.FS, path func(uint64) string, first, last uint64, to Replayer) (*Log, error) {
 	l := &Log{fs: fs, path: path}
 	l.progress.changed.L = &l.progress.mu
+	var tails []Segment
 	for l.current = first; l.current <= last; l.current++ {
-		size, damage, err := l.read(l.current, func(record []byte) error { return to.Replay(l.current, record) })
-		if err == nil && damage.Err != nil {
-			err = to.Damaged(damage)
+		found, err := l.read(l.current, func(record []byte) error { return to.Replay(l.current, record) })
+		segment := Segment{l.current, found.size}
+		if err == nil && found.damage.Err != nil {
+			err = to.Damaged(found.damage)
+		} else if found.size > found.synced {
+			tails = append(tails, segment)
 		}
 		if err != nil {
 			return nil, err
 		}
-		l.sealed = append(l.sealed, Segment{l.current, size})
+		l.sealed = append(l.sealed, segment)
+	}
+	for _, segment := range tails {
+		if err := adoptTail(fs, path(segment.Number), segment); err != nil {
+			return nil, l.locate(segment.Number, err)
+		}
 	}
 	return l, nil
 }
 
-func (l *Log) read(segment uint64, apply func(record []byte) error) (size int64, damage Damage, err error) {
-	size, damage, err = replaySegment(l.fs, l.path(segment), segment, apply)
+func (l *Log) read(segment uint64, apply func(record []byte) error) (contents, error) {
+	found, err := replaySegment(l.fs, l.path(segment), segment, apply)
 	if errors.Is(err, os.ErrNotExist) {
-		damage.Err, err = fmt.Errorf("the file is missing: %w", cell.ErrCorrupt), nil
+		found.damage.Err, err = fmt.Errorf("the file is missing: %w", cell.ErrCorrupt), nil
 	}
-	if damage.Err != nil {
-		damage.Err = fmt.Errorf("read %s: %w", l.path(segment), damage.Err)
+	if found.damage.Err != nil {
+		found.damage.Err = fmt.Errorf("read %s: %w", l.path(segment), found.damage.Err)
 	}
 	if err != nil {
 		err = fmt.Errorf("read %s: %w", l.path(segment), err)
 	}
-	return size, damage, err
+	return found, err
 }
 
 // Verify reads the sealed segments back, and returns what is wrong with any.
@@ -102,8 +111,8 @@ func (l *Log) Verify() (found []error) {
 		if segment.Number >= current {
 			break
 		}
-		if _, damage, err := l.read(segment.Number, func([]byte) error { return nil }); err != nil || damage.Err != nil {
-			found = append(found, errors.Join(err, damage.Err))
+		if read, err := l.read(segment.Number, func([]byte) error { return nil }); err != nil || read.damage.Err != nil {
+			found = append(found, errors.Join(err, read.damage.Err))
 		}
 	}
 	return found
@@ -204,7 +213,7 @@ func (l *Log) Seal() (next uint64, err error) {
 		return l.current, l.progress.failure()
 	}
 	if err = l.writer.Close(); err == nil {
-		err = l.file.Sync() // records the final length
+		err = l.file.file.SyncData() // for the final length
 	}
 	err = l.locate(l.current, errors.Join(err, l.file.file.Close()))
 	l.sealed = append(l.sealed, Segment{l.current, l.file.written})

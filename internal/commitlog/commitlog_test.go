@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,62 +43,68 @@ func appendDurably(l *Log, record string) error {
 	return l.Wait(ticket)
 }
 
-// written returns a segment of ten records that were synced one by one.
-func written(t *testing.T, sealed bool) []byte {
+const recordCount = 10
+
+// afterCrash returns a segment of records that were synced one by one, as a kill
+// and as a power cut leave it.
+func afterCrash(t *testing.T) (killed, cut []byte) {
 	t.Helper()
-	fs := vfs.NewMem()
+	fs := vfs.NewCrashableMem()
 	l, _, _ := replay(fs)
-	for i := range 10 {
+	defer l.Seal() //nolint:errcheck // only stops the writer
+	for i := range recordCount {
 		if err := appendDurably(l, fmt.Sprintf("the record with number %d", i)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	defer l.Seal() //nolint:errcheck // only stops the writer
-	if sealed {
-		if _, err := l.Seal(); err != nil {
-			t.Fatal(err)
-		}
-	}
+	return bytesOf(fs), bytesOf(fs.CrashClone(vfs.CrashCloneCfg{}))
+}
+
+func bytesOf(fs vfs.FS) []byte {
 	file, _ := fs.Open(path(1))
 	content, _ := io.ReadAll(file)
 	return content
 }
 
-func replayBytes(t *testing.T, content []byte) ([]string, error) {
+// replayBytes also returns the segment as the replay leaves it.
+func replayBytes(t *testing.T, content []byte) (records []string, left []byte, err error) {
 	t.Helper()
-	fs := vfs.NewMem()
-	if err := statefile.Replace(fs, path(1), append([]byte(nil), content...)); err != nil {
+	fs := vfs.NewCrashableMem()
+	if err := statefile.Replace(fs, path(1), slices.Clone(content)); err != nil {
 		t.Fatal(err)
 	}
-	_, records, err := replay(fs, 1)
-	return records, err
+	_, records, err = replay(fs, 1)
+	return records, bytesOf(fs.CrashClone(vfs.CrashCloneCfg{})), err
 }
 
-func TestOnlyTheLastGroupCanBeATornTail(t *testing.T) {
-	for sealed, least := range map[bool]int{false: 9, true: 10} {
-		whole, torn := written(t, sealed), 0
-		for at := range whole {
-			flipped := append([]byte(nil), whole...)
+func TestOnlyTheLastGroupBeforeAPowerCutCanBeATornTail(t *testing.T) {
+	killed, cut := afterCrash(t)
+	_, recovered, _ := replayBytes(t, cut)
+	for name, test := range map[string]struct {
+		whole []byte
+		least int
+	}{"killed": {killed, recordCount}, "cut": {cut, recordCount - 1}, "recovered": {recovered, recordCount}} {
+		least := recordCount
+		for at := range test.whole {
+			flipped := slices.Clone(test.whole)
 			flipped[at] ^= 0x10
-			for _, content := range [][]byte{flipped, whole[:at]} {
-				records, err := replayBytes(t, content)
-				if err == nil && len(records) < least || err != nil && !strings.Contains(err.Error(), path(1)) {
-					t.Fatalf("sealed %v, damage at %d: %d records, error %v", sealed, at, len(records), err)
-				}
-				if err == nil && len(records) < 10 {
-					torn++
+			for _, content := range [][]byte{flipped, test.whole[:at]} {
+				if records, _, err := replayBytes(t, content); err == nil {
+					least = min(least, len(records))
+				} else if !strings.Contains(err.Error(), path(1)) {
+					t.Fatalf("%s, damage at %d: %v", name, at, err)
 				}
 			}
 		}
-		if !sealed && torn == 0 {
-			t.Error("a torn tail was never accepted")
+		if least != test.least {
+			t.Errorf("%s: damage left %d records and no error, want %d", name, least, test.least)
 		}
 	}
 }
 
 func TestUnknownVersionAndMissingSegment(t *testing.T) {
 	future := statefile.Format{Kind: format.Kind, Version: 7}.Encode(statefile.Header{1, 0})
-	if _, err := replayBytes(t, future); err == nil || !strings.Contains(err.Error(), "commitlog format version 7") {
+	if _, _, err := replayBytes(t, future); err == nil || !strings.Contains(err.Error(), "commitlog format version 7") {
 		t.Errorf("unknown version: %v", err)
 	}
 	if _, _, err := replay(vfs.NewMem(), 2); !errors.Is(err, cell.ErrCorrupt) || !strings.Contains(err.Error(), path(1)) {

@@ -1,7 +1,6 @@
 package commitlog
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -17,14 +16,14 @@ import (
 // A segment is a header and a stream of Pebble's log records. The header has
 // the segment's number and a length that the stream is known to have on disk.
 // A bad record within that length is damage; one past it is the torn tail of a
-// crash, and was never acknowledged or belongs to the last group that was.
+// crash. Only a power cut can leave the length behind, and only by one sync.
 var format = statefile.Format{Kind: "commitlog", Version: 1}
 
 // segmentFile is where Pebble's log writer sends its stream.
 type segmentFile struct {
-	file            vfs.File
-	number          uint64
-	written, synced int64
+	file    vfs.File
+	number  uint64
+	written int64
 }
 
 func createSegment(fs vfs.FS, path string, number uint64) (*segmentFile, error) {
@@ -42,17 +41,26 @@ func (s *segmentFile) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// Sync also stores the length of the previous sync: that is true whichever
-// pages of this one reach the disk.
+// Sync then writes the length to the header. That is true whenever it reaches
+// the disk, so it can wait for the next sync.
 func (s *segmentFile) Sync() error {
-	if _, err := s.file.WriteAt(format.Encode(statefile.Header{s.number, uint64(s.synced)}), 0); err != nil {
-		return err
-	}
 	if err := s.file.SyncData(); err != nil {
 		return err
 	}
-	s.synced = s.written
-	return nil
+	_, err := s.file.WriteAt(format.Encode(statefile.Header{s.number, uint64(s.written)}), 0)
+	return err
+}
+
+// adoptTail makes the records that a crash left past a segment's stored length
+// part of it. After a process kill they may be only in the page cache; and once
+// they have been replayed, losing one is damage.
+func adoptTail(fs vfs.FS, path string, segment Segment) error {
+	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	adopted := segmentFile{file, segment.Number, segment.Size}
+	return errors.Join(adopted.Sync(), file.SyncData(), file.Close())
 }
 
 // Damage is a segment that cannot all be read.
@@ -65,14 +73,19 @@ type Damage struct {
 // blockSize is that of Pebble's log format, which starts afresh in each block.
 const blockSize = 32 << 10
 
-// replaySegment calls apply with each record of a segment, then makes those
-// records durable: after a process kill they may be only in the page cache. It
-// goes on past damage, which it returns apart from other failures.
-func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []byte) error) (size int64, damage Damage, err error) {
-	damage.Segment = number
+// contents is what reading a segment found.
+type contents struct {
+	size, synced int64 // of the stream: as read, and by the header
+	damage       Damage
+}
+
+// replaySegment calls apply with each record of a segment. It goes on past
+// damage, which it returns apart from other failures.
+func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []byte) error) (contents, error) {
+	damage := Damage{Segment: number}
 	file, err := fs.Open(path)
 	if err != nil {
-		return 0, damage, err
+		return contents{damage: damage}, err
 	}
 	defer file.Close()
 	header, err := format.ReadHeader(file)
@@ -80,14 +93,14 @@ func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []by
 		err = fmt.Errorf("it holds segment %d: %w", header[0], cell.ErrCorrupt)
 	}
 	if damage.Err = err; err != nil && !errors.Is(err, cell.ErrCorrupt) {
-		return 0, Damage{}, err
+		return contents{}, err
 	}
-	synced := int64(header[1])
+	size, synced := int64(0), int64(header[1])
 	for start := int64(0); ; start = (size/blockSize + 1) * blockSize {
-		stream := bufio.NewReaderSize(io.NewSectionReader(file, statefile.HeaderSize+start, 1<<62), 256<<10)
+		stream := io.NewSectionReader(file, statefile.HeaderSize+start, 1<<62) // which is read a block at a time
 		length, err := readRecords(numbered(record.NewReader, stream, number), apply)
 		if size = start + length; err != nil {
-			return 0, damage, fmt.Errorf("offset %d: %w", statefile.HeaderSize+size, err)
+			return contents{}, fmt.Errorf("offset %d: %w", statefile.HeaderSize+size, err)
 		}
 		if size+trailerSlack >= synced {
 			break
@@ -97,18 +110,7 @@ func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []by
 			damage.Err = fmt.Errorf("offset %d: unreadable, though %d bytes were synced: %w", statefile.HeaderSize+size, synced, cell.ErrCorrupt)
 		}
 	}
-	if size > synced && damage.Err == nil {
-		return size, damage, syncFile(fs, path)
-	}
-	return size, damage, nil
-}
-
-func syncFile(fs vfs.FS, path string) error {
-	file, err := fs.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.SyncData(), file.Close())
+	return contents{size, synced, damage}, nil
 }
 
 // trailerSlack is the most that follows the last record of a whole stream: the
