@@ -40,6 +40,9 @@ const (
 
 	// notableStep is the least jump of the wall clock that is logged.
 	notableStep = 10 * time.Second
+
+	// notableAbsence is the same between runs, where a jump looks like a pause.
+	notableAbsence = 30 * 24 * time.Hour
 )
 
 var (
@@ -99,6 +102,10 @@ func Open(fs vfs.FS, path string, wall func() time.Time, logger *slog.Logger) (*
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("read %s: %w", path, err), file.Close())
 	}
+	// After a process kill, the time just read may be only in the page cache.
+	if err := file.SyncData(); err != nil {
+		return nil, errors.Join(fmt.Errorf("sync %s: %w", path, err), file.Close())
+	}
 	c := &Clock{test: header[0] == 1, wall: wall, logger: logger, path: path, file: file}
 	lease := int64(header[1])
 	c.lease.Store(lease)
@@ -110,6 +117,9 @@ func Open(fs vfs.FS, path string, wall func() time.Time, logger *slog.Logger) (*
 		}
 		c.started = time.Now()
 		c.offset.Store(max(lease, c.wallTime(c.started).UnixMicro()))
+		if idle := micros(c.offset.Load() - lease); lease > 0 && idle >= notableAbsence {
+			logger.Warn("the wall clock is far ahead of when the store was last used; if it is wrong, see nodetool resetclock", "step", idle)
+		}
 	}
 	return c, nil
 }

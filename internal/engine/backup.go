@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -62,6 +61,9 @@ type snapshots struct {
 
 	// nextExpiry is a cell.Instant before which none expires.
 	nextExpiry atomic.Int64
+
+	// abandoned has the tags of those that could not be removed yet.
+	abandoned map[string]bool
 }
 
 func (d directory) snapshot(tag string) directory {
@@ -87,15 +89,21 @@ func (s *Store) TakeSnapshot(ctx context.Context, tag string, ttl time.Duration,
 		if !validTag.MatchString(tag) {
 			return fmt.Errorf("%w %q: a tag is up to 200 letters, digits and the signs _ . - and starts with no . or -", ErrSnapshotTag, tag)
 		}
-		if _, err := s.dir.fs.Stat(dir.path(snapshotName)); err == nil {
+		if _, err := s.findSnapshot(tag); err == nil {
 			return fmt.Errorf("%w: Snapshot %s already exists", ErrSnapshotTag, tag)
+		} else if !errors.Is(err, ErrNoSnapshot) {
+			return err
+		}
+		if err := s.discardSnapshot(tag); err != nil {
+			return err
 		}
 		taken = Snapshot{Tag: tag, Created: s.Now()}
 		if ttl > 0 {
 			taken.Expires = taken.Created.Add(ttl)
 		}
 		if err := s.writeSnapshot(ctx, dir, &taken, withDerived(tables)); err != nil {
-			return errors.Join(err, s.dir.fs.RemoveAll(dir.root))
+			_ = s.discardSnapshot(tag) // which is retried
+			return err
 		}
 		s.snapshots.nextExpiry.Store(0)
 		return nil
@@ -113,7 +121,7 @@ func withDerived(tables []*Table) []*Table {
 }
 
 func (s *Store) writeSnapshot(ctx context.Context, dir directory, taken *Snapshot, tables []*Table) error {
-	if err := errors.Join(s.dir.fs.RemoveAll(dir.root), dir.create()); err != nil {
+	if err := dir.create(); err != nil {
 		return err
 	}
 	kept, err := s.linkTables(ctx, dir, tables)
@@ -164,106 +172,4 @@ func (s *Store) linkTables(ctx context.Context, dir directory, tables []*Table) 
 		}
 	}
 	return kept, nil
-}
-
-// Snapshots returns the store's snapshots, oldest first.
-func (s *Store) Snapshots() ([]Snapshot, error) {
-	s.snapshots.mu.Lock()
-	defer s.snapshots.mu.Unlock()
-	return s.listSnapshots()
-}
-
-// listSnapshots also removes those that were never finished. It returns the
-// ones that it can read, even with an error.
-func (s *Store) listSnapshots() (found []Snapshot, failure error) {
-	tags, err := s.dir.fs.List(s.dir.path(snapshotsName))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for _, tag := range tags {
-		snapshot, dir := Snapshot{Tag: tag}, s.dir.snapshot(tag)
-		if info, err := s.dir.fs.Stat(dir.root); err != nil || !info.IsDir() || !validTag.MatchString(tag) {
-			continue // not ours
-		}
-		if err = snapshotFormat.Read(dir.fs, dir.path(snapshotName), &snapshot); err == nil {
-			found = append(found, snapshot)
-		} else if errors.Is(err, fs.ErrNotExist) {
-			err = dir.removeStore()
-		}
-		failure = errors.Join(failure, err)
-	}
-	slices.SortFunc(found, func(a, b Snapshot) int { return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.Tag, b.Tag)) })
-	return found, failure
-}
-
-// removeStore removes the files of a store, and the directory if that empties it.
-func (d directory) removeStore() error {
-	found, err := d.list()
-	paths := append([]string{d.path(manifestName), d.path(catalogName), d.path(clockName)}, found.temporary...)
-	for _, number := range found.sstables {
-		paths = append(paths, d.sstablePath(number))
-	}
-	for _, path := range paths {
-		if failed := d.fs.Remove(path); !errors.Is(failed, fs.ErrNotExist) {
-			err = errors.Join(err, failed)
-		}
-	}
-	_ = d.fs.Remove(d.root) // whatever else is there is not ours to remove
-	return err
-}
-
-// ClearSnapshot removes a snapshot.
-func (s *Store) ClearSnapshot(tag string) error {
-	s.snapshots.mu.Lock()
-	defer s.snapshots.mu.Unlock()
-	return s.clearSnapshot(tag)
-}
-
-func (s *Store) clearSnapshot(tag string) error {
-	dir, err := s.findSnapshot(tag)
-	if err != nil {
-		return err
-	}
-	// Its own file goes first, so that a crash cannot leave it half there.
-	if err := errors.Join(dir.fs.Remove(dir.path(snapshotName)), dir.sync()); err != nil {
-		return err
-	}
-	return dir.removeStore()
-}
-
-func (s *Store) findSnapshot(tag string) (directory, error) {
-	dir := s.dir.snapshot(tag)
-	if !validTag.MatchString(tag) {
-		return dir, fmt.Errorf("%w: %q", ErrNoSnapshot, tag)
-	}
-	_, err := dir.fs.Stat(dir.path(snapshotName))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w: %s", ErrNoSnapshot, tag)
-	}
-	return dir, err
-}
-
-// expireSnapshots removes the snapshots whose time has come.
-func (s *Store) expireSnapshots(context.Context) error {
-	if s.planningTime() < cell.Instant(s.snapshots.nextExpiry.Load()) {
-		return nil
-	}
-	s.snapshots.mu.Lock()
-	defer s.snapshots.mu.Unlock()
-	found, err := s.listSnapshots()
-	if err != nil {
-		s.logger.Warn("cannot read a snapshot", "error", err)
-	}
-	next := cell.Never
-	for _, snapshot := range found {
-		if snapshot.Expires > s.planningTime() {
-			next = min(next, snapshot.Expires)
-		} else if snapshot.Expires > 0 {
-			if err := s.clearSnapshot(snapshot.Tag); err != nil {
-				return err
-			}
-		}
-	}
-	s.snapshots.nextExpiry.Store(int64(next))
-	return nil
 }

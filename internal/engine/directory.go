@@ -55,6 +55,16 @@ func SSTableName(number uint64) string { return fmt.Sprintf("%06d%s", number, ss
 
 func (d directory) sync() error { return statefile.SyncDir(d.fs, d.root) }
 
+// remove removes those of the paths that exist.
+func (d directory) remove(paths ...string) (failure error) {
+	for _, path := range paths {
+		if err := d.fs.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			failure = errors.Join(failure, err)
+		}
+	}
+	return failure
+}
+
 func (d directory) hasStore() (bool, error) {
 	_, err := d.fs.Stat(d.path(manifestName))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -63,7 +73,8 @@ func (d directory) hasStore() (bool, error) {
 	return err == nil, err
 }
 
-// create makes the directory, and syncs each parent that gains an entry.
+// create makes the directory, and syncs each parent that gains an entry, or may
+// have gained it in an attempt that failed.
 func (d directory) create() error {
 	var missing []string
 	for path := d.root; !slices.Contains(missing, path); path = d.fs.PathDir(path) {
@@ -75,8 +86,12 @@ func (d directory) create() error {
 	if err := d.fs.MkdirAll(d.root, 0o700); err != nil {
 		return err
 	}
+	if len(missing) == 0 {
+		missing = []string{d.root}
+	}
 	for _, path := range missing {
-		if err := statefile.SyncDir(d.fs, d.fs.PathDir(path)); err != nil {
+		// A parent that the store may not read cannot be synced, and is not of its making.
+		if err := statefile.SyncDir(d.fs, d.fs.PathDir(path)); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
@@ -107,7 +122,7 @@ func (d directory) list() (listing, error) {
 		number, notNumbered := strconv.ParseUint(strings.TrimSuffix(final, suffix), 10, 64)
 		segment := notNumbered == nil && d.segmentPath(number) == d.path(final)
 		switch {
-		case temporary && (segment || final == clockName || final == catalogName || final == manifestName):
+		case temporary && (segment || slices.Contains([]string{clockName, catalogName, manifestName, snapshotName}, final)):
 			found.temporary = append(found.temporary, d.path(name))
 		case segment:
 			found.segments = append(found.segments, number)

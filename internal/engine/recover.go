@@ -47,6 +47,7 @@ func (s *Store) recover() error {
 		return err
 	}
 	s.lastWrite.Store(s.lastStamp.Load() / 1000)
+	s.recoverSnapshots()
 	if err := s.removeOrphans(found); err != nil || len(s.salvaged) == 0 {
 		return err
 	}
@@ -218,9 +219,5 @@ func (s *Store) removeOrphans(found listing) error {
 			orphans = append(orphans, s.dir.segmentPath(number))
 		}
 	}
-	var errs []error
-	for _, path := range orphans {
-		errs = append(errs, s.dir.fs.Remove(path))
-	}
-	return errors.Join(errs...)
+	return s.dir.remove(orphans...)
 }

@@ -15,7 +15,7 @@ func (s *Store) SnapshotCatalog(tag string) (Catalog, error) {
 	dir, err := s.findSnapshot(tag)
 	var stored storedCatalog
 	if err == nil {
-		err = catalogFormat.Read(dir.fs, dir.path(catalogName), &stored)
+		err = s.readSaved(dir, catalogFormat, catalogName, &stored)
 	}
 	return stored.Catalog, err
 }
@@ -75,7 +75,7 @@ func (s *Store) fill(tag string, staged []*Table, from map[TableID]TableID) erro
 		return err
 	}
 	var kept manifest
-	if err := manifestFormat.Read(dir.fs, dir.path(manifestName), &kept); err != nil {
+	if err := s.readSaved(dir, manifestFormat, manifestName, &kept); err != nil {
 		return err
 	}
 	// A snapshot from another store may be ahead of this one's stamps.
