@@ -185,6 +185,33 @@ func TestResetClock(t *testing.T) {
 	s.wantCount("system_mayfly.expiry_log", 4)
 }
 
+func TestAListKeepsItsOrderAcrossAClockReset(t *testing.T) {
+	var ahead atomic.Int64
+	s := openOnDisk(t, engine.Options{WallClock: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }})
+	grow := func(s *diskStore, n int) {
+		execute(t, s, "UPDATE app.t SET l = l + [%d] WHERE k = 0", n)
+		execute(t, s, "UPDATE app.t SET l = [%d] + l WHERE k = 0", -n)
+	}
+	s.cql("CREATE TABLE app.t (k int PRIMARY KEY, l list<int>)")
+	ahead.Store(int64(1000 * time.Hour))
+	grow(s, 1)
+	ahead.Store(0)
+	s.cql("CALL resetclock()")
+	s.restart()
+	grow(s, 2)
+
+	s.cql("CALL snapshot(tag = 'backup')")
+	other := openOnDisk(t, engine.Options{})
+	s.must(os.CopyFS(filepath.Join(other.options.Dir, "snapshots"), os.DirFS(filepath.Join(s.options.Dir, "snapshots"))))
+	other.cql("CALL restore(tag = 'backup')")
+	grow(other, 3)
+	var res session.Result
+	s.must(other.Execute(t.Context(), &session.Request{CQL: "SELECT toJson(l) FROM app.t"}, &res))
+	if got := string(res.Row(0)[0]); got != "[-3, -2, -1, 1, 2, 3]" {
+		t.Errorf("the list is %s", got)
+	}
+}
+
 func TestResetClockRefusesATestClock(t *testing.T) {
 	openOnDisk(t, engine.Options{TestClock: true}).wantOutput("resetclock", "error: ", "test clock")
 }

@@ -68,7 +68,9 @@ func (m *importer) take(page *Page, i int) (err error) {
 		c := &row.Cells[i]
 		m.store.StampPast(c.Timestamp)
 		if c.Column != Marker && IsList(m.columns[c.Column].Type) {
-			m.store.StampPast(c.listStamp())
+			if err := m.store.PositionPast(c.listStamp()); err != nil {
+				return err
+			}
 		}
 	}
 	m.keys[i], err = row.AppendKey(m.keys[i][:0], m.table)

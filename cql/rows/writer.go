@@ -138,7 +138,7 @@ func (w *Writer) Add(column *schema.Column, value []byte) error {
 		switch column.Type.Kind {
 		case types.KindList:
 			w.positions++
-			w.setPosition(column, w.write.Timestamp, w.positions, parts[i])
+			w.setPosition(column, w.write.Position(), w.positions, parts[i])
 		case types.KindSet:
 			w.SetKey(column, parts[i], []byte{})
 		case types.KindMap:
@@ -157,11 +157,11 @@ func (w *Writer) Add(column *schema.Column, value []byte) error {
 func (w *Writer) Prepend(column *schema.Column, elements [][]byte) {
 	w.positions += int32(len(elements))
 	for i, element := range elements {
-		w.setPosition(column, -w.write.Timestamp, int32(i)-w.positions, element)
+		w.setPosition(column, -w.write.Position(), int32(i)-w.positions, element)
 	}
 }
 
-// setPosition writes a new list element. Its path is the store's own stamp,
+// setPosition writes a new list element. Its path is the write's position,
 // which only grows, and a sequence number within the write. Both are negated
 // to prepend, so a list grows at either end without being read.
 func (w *Writer) setPosition(column *schema.Column, stamp int64, sequence int32, value []byte) {

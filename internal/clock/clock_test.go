@@ -85,6 +85,20 @@ func TestACrashNeverTurnsTimeBack(t *testing.T) {
 	}
 }
 
+func TestALargeStepBetweenRunsIsLogged(t *testing.T) {
+	for step, want := range map[time.Duration]string{-time.Hour: "behind", time.Hour: "", 10_000 * time.Hour: "far ahead"} {
+		synctest.Test(t, func(t *testing.T) {
+			m := newMachine(t, time.Time{})
+			m.open().Now()
+			m.crash()
+			m.skew.Store(int64(step))
+			if m.open().Now(); !strings.Contains(m.log.String(), want) || (want == "") != (m.log.Len() == 0) {
+				t.Errorf("a step of %v logged %q", step, &m.log)
+			}
+		})
+	}
+}
+
 func TestACleanRestartDoesNotWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMachine(t, time.Time{})

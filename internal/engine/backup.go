@@ -158,7 +158,7 @@ func (s *Store) linkTables(ctx context.Context, dir directory, tables []*Table) 
 	current := s.manifest.Load()
 	kept := &manifest{
 		FirstSegment: 1, LastFile: current.LastFile, LastStamp: s.lastStamp.Load(),
-		TestClock: current.TestClock, Tables: map[TableID]tableEntry{},
+		PositionShift: current.PositionShift, TestClock: current.TestClock, Tables: map[TableID]tableEntry{},
 	}
 	for _, t := range tables {
 		if t.dropped {

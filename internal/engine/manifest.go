@@ -21,6 +21,9 @@ type manifest struct {
 	LastFile     uint64 `json:"last_file"`
 	LastStamp    int64  `json:"last_stamp"`
 
+	// PositionShift is how far a [Write.Position] is ahead of its timestamp.
+	PositionShift int64 `json:"position_shift,omitempty"`
+
 	// TestClock repeats what the clock's file says, in case that is lost.
 	TestClock bool `json:"test_clock,omitempty"`
 
@@ -70,8 +73,8 @@ type change struct {
 	// compaction is set if the change is one.
 	compaction *Compaction
 
-	// adjust, in a change with no table, changes the settings.
-	adjust func(*Settings)
+	// adjust, in a change with no table, changes what belongs to none.
+	adjust func(*manifest)
 }
 
 // commit makes changes durable and then visible. It owns the added files.
@@ -111,7 +114,7 @@ func (s *Store) commit(changes ...change) error {
 
 func (m *manifest) apply(c change) {
 	if c.table == nil {
-		c.adjust(&m.Settings)
+		c.adjust(m)
 		return
 	}
 	entry := m.Tables[c.table.id]

@@ -48,6 +48,9 @@ func (s *Store) ResetClock(ctx context.Context) (reset ClockReset, err error) {
 		if _, err := s.flushLocked(ctx, tables); err != nil {
 			return err
 		}
+		if err := s.shiftPast(s.lastStamp.Load()+s.manifest.Load().PositionShift, r.after); err != nil {
+			return err
+		}
 		for _, t := range tables {
 			if err := t.retime(ctx, r); err != nil {
 				return err

@@ -79,7 +79,9 @@ func (s *Store) fill(tag string, staged []*Table, from map[TableID]TableID) erro
 		return err
 	}
 	// A snapshot from another store may be ahead of this one's stamps.
-	s.stamp(kept.LastStamp)
+	if err := s.shiftPast(kept.LastStamp+kept.PositionShift, s.stamp(kept.LastStamp)); err != nil {
+		return err
+	}
 	for _, t := range staged {
 		entry, has := kept.Tables[from[t.id]]
 		if !has {

@@ -51,7 +51,7 @@ func (s *Store) Settings() *Settings { return &s.manifest.Load().Settings }
 func (s *Store) Configure(adjust func(*Settings)) error {
 	return s.perform(context.Background(), func(context.Context) error {
 		defer s.background.wake()
-		return s.commit(change{adjust: adjust})
+		return s.commit(change{adjust: func(m *manifest) { adjust(&m.Settings) }})
 	})
 }
 
