@@ -82,6 +82,30 @@ func TestRestoreUndoesADropOrATruncation(t *testing.T) {
 	}
 }
 
+func TestUndoingADropBringsBackOnlyTheGrantsThatItEnded(t *testing.T) {
+	s := newFullStore(t)
+	for _, role := range []string{"stays", "revoked", "replaced", "narrowed"} {
+		s.cql("CREATE ROLE "+role, "GRANT SELECT ON app.t TO "+role)
+	}
+	s.cql("GRANT MODIFY ON KEYSPACE app TO narrowed", "CALL snapshot(tag = 'mine')", "REVOKE SELECT ON app.t FROM revoked",
+		"DROP TABLE app.t", "REVOKE MODIFY ON KEYSPACE app FROM narrowed", "DROP KEYSPACE app", "DROP ROLE replaced", "CREATE ROLE replaced")
+	dropped := s.tags()[0]
+	for _, test := range []struct{ tag, want string }{{"mine", ""}, {dropped, "narrowed SELECT, stays SELECT, "}} {
+		s.cql("DROP KEYSPACE IF EXISTS app")
+		s.wantOutput("restore "+test.tag, "Restored app.t")
+		s.restart()
+		var res session.Result
+		s.must(s.Execute(t.Context(), &session.Request{CQL: "LIST ALL PERMISSIONS"}, &res))
+		got := ""
+		for i := range res.Len() {
+			got += fmt.Sprintf("%s %s, ", res.Row(i)[0], res.Row(i)[3])
+		}
+		if got != test.want {
+			t.Errorf("after restoring %s the grants are %q, want %q", test.tag, got, test.want)
+		}
+	}
+}
+
 func TestRestoreOverALiveTableCanBeUndone(t *testing.T) {
 	s := newFullStore(t)
 	s.wantOutput("snapshot -t before app", "app.t")

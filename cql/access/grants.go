@@ -152,3 +152,28 @@ func prune(catalog *schema.Catalog) *schema.Catalog {
 	}
 	return catalog.WithRoles(roles...)
 }
+
+// Lapsed returns the roles that have grants on something that next lacks, each
+// with only its name, its id and those grants.
+func Lapsed(catalog, next *schema.Catalog) (lapsed []schema.Role) {
+	for _, role := range catalog.Roles() {
+		grants := slices.DeleteFunc(slices.Clone(role.Grants), func(g schema.Grant) bool { return next.Has(g.On) })
+		if len(grants) > 0 {
+			lapsed = append(lapsed, schema.Role{Name: role.Name, ID: role.ID, Grants: grants})
+		}
+	}
+	return lapsed
+}
+
+// Regrant returns next with the grants from [Lapsed] that are on something which it
+// has and catalog lacks. A role that has been dropped since gets none.
+func Regrant(catalog, next *schema.Catalog, lapsed []schema.Role) *schema.Catalog {
+	for _, was := range lapsed {
+		for _, g := range was.Grants {
+			if role := next.Role(was.Name); role != nil && role.ID == was.ID && next.Has(g.On) && !catalog.Has(g.On) {
+				next = next.WithRoles(withGrant(role, g.On, g.Permissions))
+			}
+		}
+	}
+	return next
+}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/schema"
@@ -17,7 +19,7 @@ func (c *command) createRole(s *cql.CreateRole) error {
 	if err := c.by.requireToManage(schema.Create, allRoles); err != nil {
 		return err
 	}
-	role := &schema.Role{Name: s.Role}
+	role := &schema.Role{Name: s.Role, ID: uuid.New()}
 	if err := c.setOptions(role, s.Options); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ package admin
 import (
 	"github.com/mayfly-db/mayfly/cql/ddl"
 	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
 
@@ -21,6 +22,9 @@ type Env struct {
 	Store    *engine.Store
 	Catalog  *schema.Catalog
 	Registry *ddl.Registry
+
+	// announce tells the caller of what a procedure did to the schema.
+	announce func([]session.SchemaChange)
 }
 
 // Keyspace returns the virtual tables that describe store.

@@ -52,6 +52,7 @@ func (p *Procedure) parameterNames() []string {
 // Call runs the procedure and appends its rows to res. args has a value for
 // each parameter, nil for those not given.
 func (p *Procedure) Call(ctx context.Context, env Env, args [][]byte, res *session.Result) error {
+	env.announce = func(changes []session.SchemaChange) { res.Events = changes }
 	rows, err := p.call(ctx, env, args)
 	if err != nil {
 		return err

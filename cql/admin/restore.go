@@ -47,10 +47,11 @@ var Restore = newAction("restore", func(ctx context.Context, env Env, args Resto
 		return nil, cqlerr.Invalid.Errorf("In snapshot %s: %v", args.Tag, err)
 	}
 	tables := slices.DeleteFunc(storedTables(saved), func(t *schema.Table) bool { return !wanted(t) })
-	done, err := env.Registry.Restore(ctx, args.Tag, saved, tables)
+	done, err := env.Registry.Restore(ctx, snapshot, saved, tables)
 	if err != nil {
 		return nil, err
 	}
+	env.announce(done.Changes)
 	kept := savedTables(done.Undo)
 	return collect(done.Tables, func(table *schema.Table) (Restored, error) {
 		row := restoredRow(table, snapshot.Created.Time())

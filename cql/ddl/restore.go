@@ -2,10 +2,14 @@ package ddl
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 
+	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/index"
 	"github.com/mayfly-db/mayfly/cql/schema"
+	"github.com/mayfly-db/mayfly/cql/session"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
 
@@ -16,6 +20,9 @@ type Restoration struct {
 
 	// Undo is the automatic snapshot of Replaced. It is empty if none was taken.
 	Undo engine.Snapshot
+
+	// Changes is what the restore did to the schema.
+	Changes []session.SchemaChange
 }
 
 // Saved returns a snapshot's schema, with only the tables whose data it has.
@@ -43,7 +50,7 @@ func (r *Registry) Saved(snapshot engine.Snapshot) (*schema.Catalog, error) {
 
 // Restore brings back some tables of a snapshot, whose schema is saved: all of
 // them or none. Each replaces the table of its name, if there is one.
-func (r *Registry) Restore(ctx context.Context, tag string, saved *schema.Catalog, tables []*schema.Table) (done Restoration, err error) {
+func (r *Registry) Restore(ctx context.Context, snapshot engine.Snapshot, saved *schema.Catalog, tables []*schema.Table) (done Restoration, err error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	if r.store.Drained() {
@@ -64,12 +71,20 @@ func (r *Registry) Restore(ctx context.Context, tag string, saved *schema.Catalo
 		}
 		done.Tables = append(done.Tables, restored)
 	}
-	if done.Undo, err = r.autoSnapshot(ctx, "replaced", done.Replaced); err != nil {
+	if len(snapshot.Note) > 0 && saved.HostID() == old.HostID() { // another store has other roles
+		var lapsed []schema.Role
+		if err := json.Unmarshal(snapshot.Note, &lapsed); err != nil {
+			return done, fmt.Errorf("read the grants in snapshot %s: %w", snapshot.Tag, err)
+		}
+		plan.catalog = access.Regrant(old, plan.catalog, lapsed)
+	}
+	done.Changes = restoredChanges(old, plan.catalog)
+	if done.Undo, err = r.autoSnapshot(ctx, "replaced", done.Replaced, nil); err != nil {
 		return done, err
 	}
 	leaving, err := r.log.Prepare(ctx, plan.catalog)
 	if err == nil {
-		err = r.installRestored(ctx, tag, old, &plan, done, leaving)
+		err = r.installRestored(ctx, snapshot.Tag, old, &plan, done, leaving)
 	}
 	for _, table := range done.Tables {
 		if err == nil {
@@ -81,6 +96,32 @@ func (r *Registry) Restore(ctx context.Context, tag string, saved *schema.Catalo
 	}
 	r.pruneAutoSnapshots() // only now, as the oldest may be the one restored
 	return done, nil
+}
+
+// restoredChanges lists what next has and old lacks, or has in another form.
+func restoredChanges(old, next *schema.Catalog) (changes []session.SchemaChange) {
+	for _, keyspace := range next.Keyspaces() {
+		note := func(verb, target, name string) {
+			changes = append(changes, session.SchemaChange{Change: verb, Target: target, Keyspace: keyspace.Name, Name: name})
+		}
+		before := old.FindKeyspace(keyspace.Name)
+		if before == nil {
+			note(created, keyspaceTarget, "")
+		}
+		for _, t := range keyspace.Types() {
+			if before == nil || before.Type(t.Name) == nil {
+				note(created, typeTarget, t.Name)
+			}
+		}
+		for _, table := range keyspace.Tables() {
+			if replaced := findTable(old, table); replaced == nil {
+				note(created, tableTarget, table.Name)
+			} else if replaced != table {
+				note(updated, tableTarget, table.Name)
+			}
+		}
+	}
+	return changes
 }
 
 func (r *Registry) installRestored(

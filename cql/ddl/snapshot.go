@@ -3,12 +3,14 @@ package ddl
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/mayfly-db/mayfly/cql/access"
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/internal/engine"
@@ -39,11 +41,11 @@ func (r *Registry) Snapshot(ctx context.Context, tag string, ttl time.Duration, 
 	}
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	return r.snapshot(ctx, tag, ttl, tables)
+	return r.snapshot(ctx, engine.SnapshotOptions{Tag: tag, TTL: ttl}, tables)
 }
 
 // snapshot needs r.changing held, so that no index is half built.
-func (r *Registry) snapshot(ctx context.Context, tag string, ttl time.Duration, tables []*schema.Table) (engine.Snapshot, error) {
+func (r *Registry) snapshot(ctx context.Context, options engine.SnapshotOptions, tables []*schema.Table) (engine.Snapshot, error) {
 	r.storing.Lock() // or a change to a rule would keep writers out while it waited
 	defer r.storing.Unlock()
 	stored := make([]*engine.Table, len(tables))
@@ -52,7 +54,7 @@ func (r *Registry) snapshot(ctx context.Context, tag string, ttl time.Duration, 
 			return engine.Snapshot{}, engine.ErrDropped
 		}
 	}
-	return r.store.TakeSnapshot(ctx, tag, ttl, stored...)
+	return r.store.TakeSnapshot(ctx, options, stored...)
 }
 
 // Truncate removes all of a table's data, after logging what has expired in it and
@@ -66,7 +68,7 @@ func (r *Registry) Truncate(ctx context.Context, table *schema.Table) error {
 		return err
 	}
 	r.changing.Lock()
-	err := r.keep(ctx, "truncated", []*schema.Table{table})
+	err := r.keep(ctx, "truncated", []*schema.Table{table}, nil)
 	r.changing.Unlock()
 	if err != nil {
 		return err
@@ -74,15 +76,20 @@ func (r *Registry) Truncate(ctx context.Context, table *schema.Table) error {
 	return stored.Truncate(ctx)
 }
 
-// keepDropped takes an automatic snapshot of the tables that next lacks.
+// keepDropped takes an automatic snapshot of the tables that next lacks, with the
+// grants that go with them.
 func (r *Registry) keepDropped(ctx context.Context, next *schema.Catalog) error {
 	gone := slices.DeleteFunc(userTables(r.Catalog()), func(t *schema.Table) bool { return findTable(next, t) != nil })
-	return r.keep(ctx, "dropped", gone)
+	grants, err := json.Marshal(access.Lapsed(r.Catalog(), next))
+	if err != nil {
+		return err
+	}
+	return r.keep(ctx, "dropped", gone, grants)
 }
 
 // keep is autoSnapshot, and then makes room for what that took.
-func (r *Registry) keep(ctx context.Context, event string, tables []*schema.Table) error {
-	taken, err := r.autoSnapshot(ctx, event, tables)
+func (r *Registry) keep(ctx context.Context, event string, tables []*schema.Table, grants json.RawMessage) error {
+	taken, err := r.autoSnapshot(ctx, event, tables, grants)
 	if taken.Tag != "" {
 		r.pruneAutoSnapshots()
 	}
@@ -99,7 +106,7 @@ func findTable(catalog *schema.Catalog, namesake *schema.Table) *schema.Table {
 
 // autoSnapshot returns the snapshot that it took, which has no tag if there was
 // nothing that may be kept. The caller holds r.changing.
-func (r *Registry) autoSnapshot(ctx context.Context, event string, tables []*schema.Table) (taken engine.Snapshot, err error) {
+func (r *Registry) autoSnapshot(ctx context.Context, event string, tables []*schema.Table, grants json.RawMessage) (taken engine.Snapshot, err error) {
 	tables = slices.DeleteFunc(slices.Clone(tables), func(t *schema.Table) bool {
 		return t.Options.PurgeWithin != 0 || !t.Options.AllowAutoSnapshot
 	})
@@ -120,7 +127,7 @@ func (r *Registry) autoSnapshot(ctx context.Context, event string, tables []*sch
 		subject = tables[0].Name
 	}
 	tag := fmt.Sprintf("%s-%d-%.100s", event, number, subject)
-	if taken, err = r.snapshot(ctx, tag, autoSnapshotTTL, tables); err != nil {
+	if taken, err = r.snapshot(ctx, engine.SnapshotOptions{Tag: tag, TTL: autoSnapshotTTL, Note: grants}, tables); err != nil {
 		return engine.Snapshot{}, fmt.Errorf("take an automatic snapshot: %w; to go on without one, ALTER TABLE WITH allow_auto_snapshot = false", err)
 	}
 	return taken, nil

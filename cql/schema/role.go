@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/google/uuid"
 )
 
 // Role is a user, or a group of users.
@@ -12,6 +14,9 @@ type Role struct {
 	Name      string `json:"name"`
 	Login     bool   `json:"login,omitempty"`
 	Superuser bool   `json:"superuser,omitempty"`
+
+	// ID tells the role from an earlier one of its name. It may be zero in the first.
+	ID uuid.UUID `json:"id,omitzero"`
 
 	// Hash is the bcrypt hash of the password, or empty if there is none.
 	Hash string `json:"hash,omitempty"`

@@ -16,6 +16,9 @@ type Result struct {
 	SchemaChange *SchemaChange
 	Warnings     []string
 
+	// Events is what a procedure did to the schema, for a server to announce.
+	Events []SchemaChange
+
 	// Trace is nil unless the request asked for it.
 	Trace *Trace
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -46,6 +47,20 @@ type Snapshot struct {
 	// Expires, if set, is when the snapshot is removed.
 	Expires cell.Instant    `json:"expires,omitempty"`
 	Tables  []SnapshotTable `json:"tables"`
+
+	// Note is from [SnapshotOptions].
+	Note json.RawMessage `json:"note,omitempty"`
+}
+
+// SnapshotOptions configures [Store.TakeSnapshot].
+type SnapshotOptions struct {
+	Tag string
+
+	// TTL, if set, is how long the snapshot is kept.
+	TTL time.Duration
+
+	// Note is stored with the snapshot, and means nothing here.
+	Note json.RawMessage
 }
 
 // SnapshotTable is one table of a [Snapshot].
@@ -76,10 +91,10 @@ func (d directory) isSnapshot() bool {
 	return err == nil && filepath.Base(filepath.Dir(absolute)) == snapshotsName
 }
 
-// TakeSnapshot keeps the given tables, and those that follow them, under a tag:
-// with every write acknowledged so far, and each other write whole or not at
-// all. It is removed after ttl, unless that is zero.
-func (s *Store) TakeSnapshot(ctx context.Context, tag string, ttl time.Duration, tables ...*Table) (taken Snapshot, err error) {
+// TakeSnapshot keeps the given tables, and those that follow them: with every
+// write acknowledged so far, and each other write whole or not at all.
+func (s *Store) TakeSnapshot(ctx context.Context, options SnapshotOptions, tables ...*Table) (taken Snapshot, err error) {
+	tag := options.Tag
 	err = s.perform(ctx, func(ctx context.Context) error {
 		s.catalogMu.Lock()
 		defer s.catalogMu.Unlock()
@@ -97,9 +112,9 @@ func (s *Store) TakeSnapshot(ctx context.Context, tag string, ttl time.Duration,
 		if err := s.discardSnapshot(tag); err != nil {
 			return err
 		}
-		taken = Snapshot{Tag: tag, Created: s.Now()}
-		if ttl > 0 {
-			taken.Expires = taken.Created.Add(ttl)
+		taken = Snapshot{Tag: tag, Created: s.Now(), Note: options.Note}
+		if options.TTL > 0 {
+			taken.Expires = taken.Created.Add(options.TTL)
 		}
 		if err := s.writeSnapshot(ctx, dir, &taken, withDerived(tables)); err != nil {
 			_ = s.discardSnapshot(tag) // which is retried

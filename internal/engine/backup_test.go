@@ -30,10 +30,10 @@ func TestASnapshotKeepsDeadlinesAndExpires(t *testing.T) {
 	table := h.create(TableSpec{})
 	table.put(scattered(1), "brief", time.Hour)
 	table.put(scattered(2), "permanent", forever)
-	_, err := h.TakeSnapshot(t.Context(), "before", 24*time.Hour, table.table())
+	_, err := h.TakeSnapshot(t.Context(), SnapshotOptions{Tag: "before", TTL: 24 * time.Hour}, table.table())
 	h.must(err)
 	for _, tag := range []string{"before", "../escape", ""} {
-		if _, err := h.TakeSnapshot(t.Context(), tag, 0, table.table()); !errors.Is(err, ErrSnapshotTag) {
+		if _, err := h.TakeSnapshot(t.Context(), SnapshotOptions{Tag: tag}, table.table()); !errors.Is(err, ErrSnapshotTag) {
 			t.Errorf("tag %q: %v", tag, err)
 		}
 	}
@@ -76,7 +76,7 @@ func TestASnapshotUnderLoadHasWholeWrites(t *testing.T) {
 	var acknowledged []int64
 	for i := range 10 {
 		acknowledged = append(acknowledged, written.Load())
-		_, err := h.TakeSnapshot(t.Context(), fmt.Sprint(i), 0, a.table(), b.table())
+		_, err := h.TakeSnapshot(t.Context(), SnapshotOptions{Tag: fmt.Sprint(i)}, a.table(), b.table())
 		h.must(err)
 	}
 	stop.Store(true)

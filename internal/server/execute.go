@@ -146,6 +146,9 @@ func (r *request) submit(p *protocol.Params) (err error) {
 	case page.SchemaChange != nil:
 		c.server.announce(page.SchemaChange)
 	}
+	for i := range r.page.Events {
+		c.server.announce(&r.page.Events[i])
+	}
 	r.header.Warnings = r.page.Warnings
 	if trace := r.page.Trace; trace != nil {
 		r.header.TraceID = trace.ID[:]

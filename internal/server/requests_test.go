@@ -160,6 +160,23 @@ func TestBatchMixesTextAndPreparedStatements(t *testing.T) {
 	}
 }
 
+func TestARestoreIsAnnounced(t *testing.T) {
+	f := start(t)
+	w := f.connect(4)
+	w.run(query("CALL snapshot(tag = 'kept')"))
+	w.run(query("DROP KEYSPACE ks"))
+	listener := f.connect(5)
+	listener.call(&protocol.Register{Types: []string{protocol.SchemaChange}}, &protocol.Ready{})
+	w.run(query("CALL restore(tag = 'kept')"))
+	w.run(query("CALL restore(tag = 'kept')"))
+	for _, want := range []string{"{CREATED KEYSPACE ks }", "{CREATED TABLE ks t}", "{UPDATED TABLE ks t}"} {
+		var event protocol.Event
+		if listener.receive(&event); fmt.Sprint(event.Schema) != want {
+			t.Errorf("got %v, want %s", event.Schema, want)
+		}
+	}
+}
+
 func TestSchemaChangesReachOnlyThoseWhoRegistered(t *testing.T) {
 	f := start(t)
 	listener, other := f.connect(5), f.connect(4)
