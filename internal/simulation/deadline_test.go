@@ -2,8 +2,8 @@ package simulation
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,7 +22,6 @@ type timedWorld struct {
 	*world
 	possible []timeline
 	entries  []expirylog.Entry // as a follower of the log has seen them
-	cuts     int
 }
 
 func TestDeadlinesAndExpiryLog(t *testing.T) {
@@ -34,37 +33,38 @@ func TestDeadlinesAndExpiryLog(t *testing.T) {
 			}
 			for step := range 2 * *stepCount {
 				if step == 50 {
-					w.alter("ALTER TABLE timed WITH expiry_log = '30d'", func(m *timeline) { m.logging = true })
+					w.startLog()
 				}
 				w.step()
 			}
 			w.checkLog()
-			if len(w.entries) == 0 || seed%2 == 0 && w.cuts == 0 {
-				t.Errorf("only %d entries and %d power cuts", len(w.entries), w.cuts)
+			if len(w.entries) == 0 || seed%2 == 0 && w.faults[powerCut] == 0 {
+				t.Errorf("only %d entries and %d power cuts", len(w.entries), w.faults[powerCut])
 			}
 		})
 	})
 }
 
 func newTimedWorld(t *testing.T, seed uint64, options string) *timedWorld {
-	w := &timedWorld{world: &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), disk: newDisk(seed)}}
-	w.possible = []timeline{{now: epoch.UnixMilli(), rows: map[timedKey]timedRow{}, period: 2000}}
-	t.Cleanup(func() {
-		if w.store.Close(); t.Failed() {
-			t.Logf("the last steps:\n%s", strings.Join(w.trace[max(len(w.trace)-40, 0):], "\n"))
-		}
-	})
-	w.open()
-	w.execute("CREATE KEYSPACE ks WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}")
+	w := &timedWorld{world: newEmptyWorld(t, seed, false)}
+	w.createTimed(options, seed%4 < 2)
+	return w
+}
+
+func (w *timedWorld) createTimed(options string, withRule bool) {
+	w.possible = []timeline{{now: w.clock(), rows: map[timedKey]timedRow{}, period: 2000}}
 	w.execute(`CREATE TABLE timed (p int, c int, s bigint static, a bigint, b bigint, at timestamp, m map<bigint, bigint>,
 		PRIMARY KEY (p, c)) WITH gc_grace_seconds = 0 AND compaction = ` + options)
 	w.execute("CREATE INDEX ON timed (a)")
-	if seed%4 < 2 {
+	if withRule {
 		w.execute("CREATE EXPIRY old ON timed (at) AFTER 2s")
 	} else {
 		w.possible[0].period = forever / 2
 	}
-	return w
+}
+
+func (w *timedWorld) startLog() {
+	w.alter("ALTER TABLE timed WITH expiry_log = '30d'", func(m *timeline) { m.logging = true })
 }
 
 func (w *timedWorld) step() {
@@ -81,9 +81,7 @@ func (w *timedWorld) step() {
 			return true
 		}})
 	case choice < 89:
-		w.must(w.store.Close())
-		w.open()
-		w.recover()
+		w.reopen()
 	case choice < 92 && hasRule:
 		period := pick(w.random, int64(0), 1000, 2000, 20_000)
 		w.alter(fmt.Sprintf("ALTER EXPIRY old AFTER %dms", period), func(m *timeline) { m.period = period })
@@ -97,9 +95,9 @@ func (w *timedWorld) step() {
 }
 
 func (w *timedWorld) run(s timedStep) {
-	answer := w.execute(s.cql)
+	var answer []string
 	var unapplied []timeline
-	if w.recover() {
+	if !w.attempt(func() error { return w.try(s.cql, &answer) }) {
 		unapplied = w.possible
 	}
 	var applied []timeline
@@ -116,13 +114,19 @@ func (w *timedWorld) run(s timedStep) {
 	w.possible = slices.Concat(applied, unapplied)
 }
 
+// insist repeats a statement until it is acknowledged.
+func (w *timedWorld) insist(statement string) {
+	for acknowledged := false; !acknowledged; {
+		acknowledged = w.attempt(func() error { return w.try(statement, nil) })
+	}
+}
+
 func (w *timedWorld) alter(statement string, effect func(*timeline)) {
-	w.disk.withoutCuts(func() {
-		w.run(timedStep{statement, func(m *timeline) bool {
-			effect(m)
-			return true
-		}})
-	})
+	w.insist(statement)
+	for i := range w.possible {
+		effect(&w.possible[i])
+	}
+	w.followClock()
 }
 
 // advance mostly leaves the background work undone, so that writes, merges and
@@ -134,24 +138,25 @@ func (w *timedWorld) advance(millis int64) {
 		cancel()
 	}
 	w.trace = append(w.trace, fmt.Sprint("-- advance ", millis, " ms: ", ctx.Err()))
-	if err := w.store.Store().AdvanceClock(ctx, time.Duration(millis)*time.Millisecond); ctx.Err() == nil {
-		w.must(err)
+	target := w.clock() + millis
+	for acknowledged := false; !acknowledged; {
+		acknowledged = w.attempt(func() error {
+			if err := w.store.Store().AdvanceClock(ctx, time.Duration(target-w.clock())*time.Millisecond); !errors.Is(err, context.Canceled) {
+				return err
+			}
+			return nil
+		})
 	}
-	w.recover()
+	if w.clock() != target {
+		w.Fatalf("the clock is off by %d ms", w.clock()-target)
+	}
+	w.followClock()
+}
+
+func (w *timedWorld) followClock() {
 	for i := range w.possible {
 		w.possible[i].passTo(w.clock())
 	}
-}
-
-// recover reopens the store if the power was cut, and reports whether it was.
-func (w *timedWorld) recover() (wasCut bool) {
-	for w.disk.reboot() {
-		w.trace, w.cuts, wasCut = append(w.trace, "-- power cut"), w.cuts+1, true
-		w.must(w.store.Close())
-		w.disk.cutWithin(pick(w.random, 10, 300))
-		w.open()
-	}
-	return wasCut
 }
 
 // narrow keeps the timelines that agree with what the store shows.
@@ -179,6 +184,7 @@ func (w *timedWorld) narrow(what string, got []string, of func(*timeline) []stri
 }
 
 func (w *timedWorld) checkContents() {
+	w.disk.inARow = 0
 	const selected = "SELECT p, c, s, EXPIRY(s), a, EXPIRY(a), b, EXPIRY(b), at, EXPIRY(at), " +
 		"m[0], EXPIRY(m[0]), m[1], EXPIRY(m[1]), m[2], EXPIRY(m[2]) FROM timed"
 	w.narrow("the table", w.cells(selected), (*timeline).contents)
@@ -221,9 +227,7 @@ func (w *timedWorld) cells(query string) (lines []string) {
 
 // checkLog reads on from the last entry seen, as a follower would after any crash.
 func (w *timedWorld) checkLog() {
-	for w.execute("CALL settle()"); w.recover(); {
-		w.execute("CALL settle()")
-	}
+	w.insist("CALL settle()")
 	for more := true; more; {
 		entries, err := admin.ExpiryLog.Run(w.Context(), w.store, admin.LogPosition{After: int64(len(w.entries))})
 		w.must(err)

@@ -1,67 +1,131 @@
 package simulation
 
 import (
+	"errors"
+	"io/fs"
 	"math/rand/v2"
 	"sync"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
 
-// disk is a file system whose power can be cut just before any operation that
-// writes. The store runs on unawares, but only what the cut left is reopened.
+// fault is something that can befall a store just before any operation that writes.
+type fault string
+
+const (
+	noFault    fault = ""
+	powerCut   fault = "power cut"    // a random part of what was not synced is lost
+	kill       fault = "kill"         // what was not synced stays so, and a later cut can lose it
+	glitch     fault = "failed write" // one operation fails
+	brokenDisk fault = "broken disk"  // all writes and syncs fail for a while
+	fullDisk   fault = "full disk"    // all that needs space fails for a while
+)
+
+var errGone = errors.New("the process is gone")
+
+func (f fault) isCrash() bool { return f == powerCut || f == kill }
+
+// cause is the error that the fault gives.
+func (f fault) cause() error {
+	return map[fault]error{powerCut: errGone, kill: errGone, glitch: syscall.EIO, brokenDisk: syscall.EIO, fullDisk: syscall.ENOSPC}[f]
+}
+
+func (f fault) fails(op errorfs.Op) bool {
+	if f != fullDisk {
+		return true
+	}
+	switch op.Kind {
+	case errorfs.OpCreate, errorfs.OpLink, errorfs.OpMkdirAll, errorfs.OpFileWrite, errorfs.OpFilePreallocate:
+		return true
+	default:
+		return op.Kind == errorfs.OpFileWriteAt && op.Offset > 0 // a header is overwritten in place
+	}
+}
+
+// disk is a file system on which faults strike.
 type disk struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	live   *vfs.MemFS
-	fuse   int        // the operations left before the cut, if positive
-	left   *vfs.MemFS // what the cut left
+
+	faults  []fault // to pick from
+	spacing int     // the most operations between two faults, or 0 for no more
+	fuse    int     // the operations left before the next, if positive
+	inARow  int     // faults since the store was last compared with its model
+	exposed bool    // whether operations count
+
+	struck fault
+	left   *vfs.MemFS // what a power cut left
 }
 
 func newDisk(seed uint64) *disk {
-	return &disk{random: rand.New(rand.NewPCG(seed, 1)), live: vfs.NewCrashableMem()}
+	return &disk{random: rand.New(rand.NewPCG(seed, 1)), live: vfs.NewCrashableMem(), faults: []fault{powerCut}}
 }
 
-func (d *disk) fs() vfs.FS {
-	live := d.live
-	return errorfs.Wrap(live, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && live == d.live {
-			if d.fuse--; d.fuse == 0 {
-				d.left = live.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: pick(d.random, 0, 30, 70, 100), RNG: d.random})
-			}
-		}
+func (d *disk) fs() vfs.FS { return errorfs.Wrap(d.live, errorfs.InjectorFunc(d.inject)) }
+
+func (d *disk) inject(op errorfs.Op) error {
+	if op.Kind.ReadOrWrite() == errorfs.OpIsRead {
 		return nil
-	}))
-}
-
-// cutWithin schedules a cut among the next few operations.
-func (d *disk) cutWithin(operations int) {
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.fuse = 1 + d.random.IntN(operations)
+	if d.struck == noFault {
+		if !d.exposed {
+			return nil
+		}
+		if d.fuse--; d.fuse != 0 {
+			return nil
+		}
+		if d.struck = pick(d.random, d.faults...); d.struck == powerCut {
+			d.left = cutPower(d.live, d.random)
+		}
+	} else if d.struck == glitch {
+		return nil
+	}
+	if d.struck.fails(op) {
+		return &fs.PathError{Op: "write", Path: op.Path, Err: d.struck.cause()}
+	}
+	return nil
 }
 
-// withoutCuts holds a scheduled cut off while work runs.
-func (d *disk) withoutCuts(work func()) {
+// cutWithin has faults strike from now on, each within so many operations of the last.
+func (d *disk) cutWithin(operations int) {
+	d.spacing, d.fuse = operations, 1+d.random.IntN(operations)
+}
+
+// expose runs work at the mercy of the next fault.
+func (d *disk) expose(work func() error) (fault, error) {
 	d.mu.Lock()
+	d.exposed = true
+	d.mu.Unlock()
+	err := work()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.exposed = false
+	return d.struck, err
+}
+
+// withoutCuts holds faults off while work runs.
+func (d *disk) withoutCuts(work func()) {
 	fuse := d.fuse
 	d.fuse = 0
-	d.mu.Unlock()
 	work()
-	d.mu.Lock()
 	d.fuse = fuse
-	d.mu.Unlock()
 }
 
-// reboot reports whether the power was cut, and if so goes back to what it left.
-func (d *disk) reboot() bool {
+// mend ends the fault that has struck. After a crash, the store must be closed first.
+func (d *disk) mend() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.left == nil {
-		return false
+	if d.struck == powerCut {
+		d.live = d.left
 	}
-	d.live, d.left = d.left, nil
-	return true
+	if d.struck = noFault; d.spacing > 0 {
+		// A short fuse burns down during the recovery. Longer ones then let it end.
+		d.fuse = 1 + d.random.IntN(d.spacing<<d.inARow)
+		d.inARow++
+	}
 }

@@ -117,7 +117,7 @@ func (w *world) entryDifference(t *table, now int64) string {
 	store, want := w.store.Store(), t.entries(now)
 	for _, spec := range store.Catalog().Tables {
 		if spec.Name == "ks."+t.name { // entries go once their rows are marked for a new rule
-			w.disk.withoutCuts(func() { w.must(store.Table(spec.ID).Mend(w.Context())) })
+			w.must(store.Table(spec.ID).Mend(w.Context()))
 		}
 		for i, target := range t.indexTargets() {
 			if spec.Name != "ks."+t.name+"."+t.indexName(i) {

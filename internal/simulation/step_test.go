@@ -40,7 +40,11 @@ func (w *world) step(run func(action)) {
 		run(action{cql: call("flush"), effect: func() { t().source++ }})
 		w.checkCounts(t(), true)
 	case choice < 190:
-		run(action{cql: call("compact"), effect: func() {
+		procedure := "compact"
+		if !w.manual {
+			procedure = pick(w.random, "compact", "garbagecollect")
+		}
+		run(action{cql: call(procedure), effect: func() {
 			t().stored.compact(t().source, w.now, t().grace)
 			t().source++
 		}})
@@ -48,10 +52,9 @@ func (w *world) step(run func(action)) {
 	case choice < 191:
 		run(action{cql: "TRUNCATE " + t().name, effect: func() { t().history, t().stored = facts{}, facts{} }})
 	case choice < 194:
-		w.trace = append(w.trace, "-- restart")
-		w.must(w.store.Close())
-		w.open()
-		w.must(w.store.Store().Settle(w.Context())) // which flushes if the log had a dropped index
+		w.reopen()
+		w.checkAll()
+		run(action{cql: "CALL settle()", effect: func() {}}) // which flushes if the log had a dropped index
 		for _, t := range w.tables {
 			if w.statistics(t).MemtableCells == 0 {
 				t.source++ // it has been flushed
@@ -99,7 +102,7 @@ func (w *world) planStatement(t func() *table, partition, row int, generate func
 		generate = (*write).generate
 	}
 	generate(s, row/seconds, row%seconds)
-	return action{cql: s.cql(s.timestamp != stamp), again: s.cql(true), effect: func() {
+	return action{cql: s.cql(w.ownStamps || s.timestamp != stamp), again: s.cql(true), effect: func() {
 		w.lastStamp = stamp
 		for _, apply := range s.apply {
 			apply(t())

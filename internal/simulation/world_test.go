@@ -29,6 +29,15 @@ type world struct {
 	// knows what is stored, and so every count.
 	manual bool
 
+	// ownStamps is set if every write gives its timestamp, as other work uses up the store's.
+	ownStamps bool
+
+	// salvage has the store open as it does for nodetool scrub.
+	salvage bool
+
+	faults    map[fault]int // that have struck
+	alsoCheck func()        // after each
+
 	state
 }
 
@@ -37,6 +46,7 @@ type state struct {
 	tables    []*table
 	now       int64 // in milliseconds
 	lastStamp int64
+	ledger    ledger
 }
 
 func (s state) clone() state {
@@ -47,17 +57,25 @@ func (s state) clone() state {
 	return s
 }
 
-func newWorld(t *testing.T, seed uint64, compaction string) *world {
-	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), disk: newDisk(seed), manual: strings.Contains(compaction, "'false'")}
+const replication = " WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}"
+
+// newEmptyWorld has a keyspace and no tables.
+func newEmptyWorld(t *testing.T, seed uint64, manual bool) *world {
+	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), disk: newDisk(seed), manual: manual, faults: map[fault]int{}}
 	w.now = epoch.UnixMilli()
+	w.must(w.tryOpen())
 	t.Cleanup(func() {
 		if w.store.Close(); t.Failed() {
-			t.Logf("the last steps:\n%s", strings.Join(w.trace[max(len(w.trace)-25, 0):], "\n"))
+			t.Logf("the last steps:\n%s", strings.Join(w.trace[max(len(w.trace)-*traceLength, 0):], "\n"))
 			t.Logf("replay with: go test ./internal/simulation -run '^%s$' -seed %d -seeds 1", t.Name(), seed)
 		}
 	})
-	w.open()
-	w.execute("CREATE KEYSPACE ks WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}")
+	w.execute("CREATE KEYSPACE ks" + replication)
+	return w
+}
+
+func newWorld(t *testing.T, seed uint64, compaction string) *world {
+	w := newEmptyWorld(t, seed, strings.Contains(compaction, "'false'"))
 	for i, name := range []string{"full", "other", "keys"} {
 		w.tables = append(w.tables, newTable(w.random, name+"_table", name == "keys"))
 		w.execute(w.tables[i].create(compaction))
@@ -70,17 +88,19 @@ func newWorld(t *testing.T, seed uint64, compaction string) *world {
 	return w
 }
 
-func (w *world) open() {
+func (w *world) tryOpen() error {
 	options := engine.Options{
-		Dir: "data", FS: w.disk.fs(), TestClockStart: epoch, Foreground: true,
+		Dir: "data", FS: w.disk.fs(), TestClockStart: epoch, Foreground: true, Salvage: w.salvage,
 		FileLimit: 40 << 10, Logger: slog.New(slog.DiscardHandler),
 	}
 	if !w.manual {
 		options.MemtableLimit = 48 << 10
 	}
 	store, err := exec.Open(options)
-	w.must(err)
-	w.store = store
+	if err == nil {
+		w.store = store
+	}
+	return err
 }
 
 func (w *world) must(err error) {
@@ -90,13 +110,19 @@ func (w *world) must(err error) {
 	}
 }
 
-// execute runs a statement, in pages of a random size, and returns its rows.
+// execute runs a statement that must succeed, and returns its rows.
 func (w *world) execute(cql string) (rows []string) {
 	w.Helper()
+	w.must(w.try(cql, &rows))
+	return rows
+}
+
+// try runs a statement, in pages of a random size, and adds to rows unless that is nil.
+func (w *world) try(cql string, rows *[]string) error {
 	w.trace = append(w.trace, shortener.Replace(cql))
 	request := session.Request{CQL: cql, Keyspace: "ks", PageSize: []int{0, 1, 3, 50}[len(w.trace)%4]}
-	w.must(session.EachPage(w.Context(), w.store, request, func(page *session.Result) error {
-		for i := range page.Len() {
+	return session.EachPage(w.Context(), w.store, request, func(page *session.Result) error {
+		for i := 0; i < page.Len() && rows != nil; i++ {
 			values := make([]any, len(page.Columns))
 			for j, value := range page.Row(i) {
 				if err := page.Columns[j].Type.Scan(value, &values[j]); err != nil {
@@ -106,11 +132,10 @@ func (w *world) execute(cql string) (rows []string) {
 					values[j] = nil
 				}
 			}
-			rows = append(rows, formatRow(values))
+			*rows = append(*rows, formatRow(values))
 		}
 		return nil
-	}))
-	return rows
+	})
 }
 
 // disagreement runs a read, and says how its answer differs from the model's.
@@ -160,4 +185,15 @@ func (w *world) checkCounts(t *table, flushed bool) {
 	if difference := w.entryDifference(t, w.now); difference != "" {
 		w.Fatal(difference)
 	}
+}
+
+// verify returns the damage that nodetool verify finds.
+func (w *world) verify() (damage []string) {
+	w.Helper()
+	verdicts, err := admin.Verify.Run(w.Context(), w.store, admin.Selection{})
+	w.must(err)
+	for _, verdict := range verdicts {
+		damage = append(damage, verdict.Damage...)
+	}
+	return damage
 }
