@@ -75,6 +75,9 @@ func (r *Reader) open(fs vfs.FS) error {
 		return errors.Join(err, file.Close())
 	}
 	r.size = readable.Size()
+	if err := checkFooter(file, r.size); err != nil {
+		return errors.Join(err, readable.Close())
+	}
 	if r.file, err = sstable.NewReader(context.Background(), newAheadReadable(readable), r.options); err != nil {
 		return errors.Join(err, readable.Close())
 	}

@@ -86,6 +86,30 @@ func TestScrubSavesWhatIsReadableOfAnSSTable(t *testing.T) {
 	}
 }
 
+// The footer is the one part of an SSTable that has no checksum.
+func TestEveryBitOfAFooterIsCheckedOrUnused(t *testing.T) {
+	const footerBytes = 53
+	h := newHarness(t)
+	table := h.create(TableSpec{})
+	table.put(scattered(1), "value", forever)
+	table.flush()
+	for bit := range 8 * footerBytes {
+		toggle := func(content []byte) []byte {
+			content[len(content)-1-bit/8] ^= 1 << (bit % 8)
+			return content
+		}
+		harmed := h.harm(sstableSuffix, toggle)
+		h.open()
+		if _, damage, _ := table.table().Verify(t.Context()); len(damage) == 0 {
+			table.expectRows(1)
+		} else if !isDamage(damage[0]) || !strings.Contains(damage[0].Error(), harmed) {
+			t.Errorf("bit %d from the end: %v", bit, damage)
+		}
+		h.harm(sstableSuffix, toggle)
+		h.open()
+	}
+}
+
 func TestSalvageOpensAStoreWithDamagedState(t *testing.T) {
 	const rows = 2000
 	for _, test := range []struct {
