@@ -20,6 +20,18 @@ var listening = regexp.MustCompile(`msg=listening address=127\.0\.0\.1:(\d+)`)
 // serve starts a server on a free port. Stop ends it and returns its log.
 func (u *user) serve(args ...string) (port string, stop func() string) {
 	u.t.Helper()
+	port, end := u.startServer(args...)
+	return port, func() string {
+		log, err := end(syscall.SIGTERM)
+		if err != nil {
+			u.t.Errorf("after SIGTERM: %v\n%s", err, log)
+		}
+		return log
+	}
+}
+
+func (u *user) startServer(args ...string) (port string, end func(os.Signal) (log string, exit error)) {
+	u.t.Helper()
 	cmd := u.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
 	stderr, err := cmd.StderrPipe()
 	if err == nil {
@@ -35,13 +47,10 @@ func (u *user) serve(args ...string) (port string, stop func() string) {
 			u.t.Fatalf("the server did not start:\n%s", log)
 		}
 	}
-	return listening.FindStringSubmatch(log)[1], func() string {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
+	return listening.FindStringSubmatch(log)[1], func(signal os.Signal) (string, error) {
+		_ = cmd.Process.Signal(signal)
 		rest, _ := io.ReadAll(lines)
-		if err := cmd.Wait(); err != nil {
-			u.t.Errorf("after SIGTERM: %v\n%s", err, rest)
-		}
-		return log + string(rest)
+		return log + string(rest), cmd.Wait()
 	}
 }
 
