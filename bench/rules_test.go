@@ -16,9 +16,17 @@ import (
 
 var mongoSeeds = flag.Uint64("mongo", 0, "compare expiry rules with MongoDB's TTL indexes over this many seeds")
 
-// MongoDB's clock cannot be moved, so rules here catch up with rows rather than
-// time does: instants lie hours apart, and half an hour from any deadline. Its
-// monitor runs between steps, where the two stores are meant to agree.
+const (
+	comparedKeys  = 200
+	comparedBeats = 8
+
+	// beat leaves time for a few passes of MongoDB's monitor between two deadlines.
+	beat = 6 * time.Second
+)
+
+// MongoDB's clock cannot be moved, so both stores run on the real one, and every
+// deadline is on a beat. They are compared once its monitor has run, which is when
+// they are meant to agree. The seeds go in step, to share the waiting.
 func TestRulesAgainstMongoDB(t *testing.T) {
 	if *mongoSeeds == 0 {
 		t.Skip("needs MongoDB: run install-peers, and give -mongo 3")
@@ -26,8 +34,8 @@ func TestRulesAgainstMongoDB(t *testing.T) {
 	r := &round{Context: t.Context(), root: t.TempDir()}
 	err := r.within(func() error {
 		mongo, err := startMongo(r, 1)
-		for seed := uint64(1); err == nil && seed <= *mongoSeeds; seed++ {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) { compareRules(t, mongo.admin, seed) })
+		if err == nil {
+			compareRules(t, mongo.admin)
 		}
 		return err
 	})
@@ -36,7 +44,46 @@ func TestRulesAgainstMongoDB(t *testing.T) {
 	}
 }
 
-const comparedKeys = 200
+func compareRules(t *testing.T, mongo *mongoConn) {
+	var pairs []*ruledPair
+	now := time.Now().Truncate(time.Second)
+	for seed := range *mongoSeeds {
+		pairs = append(pairs, newRuledPair(t, mongo, seed+1, now))
+	}
+	var byChange, byTime int
+	for range comparedBeats {
+		for _, p := range pairs {
+			byChange += p.removedBy(p.changeRule)
+		}
+		compareAll(pairs)
+		for _, p := range pairs {
+			p.writeSome()
+			byTime += len(p.ours())
+		}
+		if now = now.Add(beat); time.Now().After(now) {
+			t.Fatal("the machine is too busy to keep the beat")
+		}
+		time.Sleep(time.Until(now))
+		for _, p := range pairs {
+			p.now, byTime = now, byTime-len(p.ours())
+		}
+		compareAll(pairs)
+	}
+	if t.Logf("%d rows expired as time passed, and %d as rules changed", byTime, byChange); byTime == 0 || byChange == 0 {
+		t.Error("too little expired")
+	}
+}
+
+func compareAll(pairs []*ruledPair) {
+	pairs[0].awaitMonitor()
+	for _, p := range pairs {
+		if ours, theirs := p.ours(), p.theirs(); time.Since(p.now) > beat {
+			p.Fatal("the machine is too busy to keep the beat")
+		} else if !slices.Equal(ours, theirs) {
+			p.Fatalf("in %s Mayfly has\n%v\nand MongoDB\n%v", p.collection, ours, theirs)
+		}
+	}
+}
 
 // ruledPair is a table and a collection that are told the same.
 type ruledPair struct {
@@ -45,38 +92,27 @@ type ruledPair struct {
 	db         *mayfly.DB
 	mongo      *mongoConn
 	collection string
-	start      time.Time
+	now        time.Time       // the last beat
 	ruled      map[string]bool // by column, which also names its rule
 }
 
-func compareRules(t *testing.T, mongo *mongoConn, seed uint64) {
+func newRuledPair(t *testing.T, mongo *mongoConn, seed uint64, now time.Time) *ruledPair {
 	db, err := mayfly.Open("", &mayfly.Options{InMemory: true, Keyspace: "ks"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
-	p := ruledPair{t, rand.New(rand.NewPCG(seed, 0)), db, mongo, fmt.Sprint("rules", seed), time.Now(), map[string]bool{}}
+	t.Cleanup(func() { db.Close() })
+	p := &ruledPair{t, rand.New(rand.NewPCG(seed, 0)), db, mongo, fmt.Sprint("seed", seed), now, map[string]bool{}}
 	p.exec("CREATE KEYSPACE ks WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}")
 	p.exec("CREATE TABLE t (k int PRIMARY KEY, at timestamp, times list<timestamp>, status text, n int)")
-	removed := 0
-	for step := range 12 {
-		if step%2 == 0 {
-			for _, k := range p.Perm(comparedKeys)[:comparedKeys/2] {
-				p.write(k)
-			}
-		} else {
-			p.changeRule()
-		}
-		before := p.ttlCount("deletedDocuments")
-		p.awaitMonitor()
-		removed += int(p.ttlCount("deletedDocuments") - before)
-		if ours, theirs := p.ours(), p.theirs(); !slices.Equal(ours, theirs) {
-			t.Fatalf("after step %d Mayfly has\n%v\nand MongoDB\n%v", step, ours, theirs)
-		}
-	}
-	if t.Logf("MongoDB removed at least %d documents", removed); removed == 0 {
-		t.Error("nothing expired")
-	}
+	p.writeSome()
+	return p
+}
+
+func (p *ruledPair) removedBy(change func()) int {
+	before := len(p.ours())
+	change()
+	return before - len(p.ours())
 }
 
 func (p *ruledPair) must(err error) {
@@ -93,12 +129,19 @@ func (p *ruledPair) command(name string, options ...bson.E) bson.Raw {
 	return bson.Raw(reply)
 }
 
-func (p *ruledPair) instant() time.Time {
-	return p.start.Add(time.Duration(p.IntN(9)-6)*time.Hour + 30*time.Minute)
+func (p *ruledPair) instant() time.Time { return p.now.Add(time.Duration(p.IntN(9)-4) * beat) }
+
+// writeSome writes no row twice: MongoDB would revive one that the first write expired.
+func (p *ruledPair) writeSome() {
+	var updates bson.A
+	for _, k := range p.Perm(comparedKeys)[:comparedKeys/2] {
+		updates = append(updates, p.write(k))
+	}
+	p.command("update", bson.E{Key: "updates", Value: updates})
 }
 
-// write sets some columns of a row, whether or not it exists.
-func (p *ruledPair) write(k int) {
+// write sets some columns of a row, whether or not it exists, and returns the same for MongoDB.
+func (p *ruledPair) write(k int) bson.M {
 	times := make([]time.Time, p.IntN(3))
 	for i := range times {
 		times[i] = p.instant()
@@ -112,7 +155,7 @@ func (p *ruledPair) write(k int) {
 		set, names, args = append(set, all[i]), names+", "+all[i].Key, append(args, all[i].Value)
 	}
 	p.exec("INSERT INTO t ("+names+") VALUES (?"+strings.Repeat(", ?", len(set))+")", args...)
-	p.command("update", bson.E{Key: "updates", Value: bson.A{bson.M{"q": bson.M{"_id": k}, "u": bson.M{"$set": set}, "upsert": true}}})
+	return bson.M{"q": bson.M{"_id": k}, "u": bson.M{"$set": set}, "upsert": true}
 }
 
 var partialFilters = []struct {
@@ -125,7 +168,7 @@ var partialFilters = []struct {
 }
 
 func (p *ruledPair) changeRule() {
-	column, after := []string{"at", "times"}[p.IntN(2)], time.Duration(p.IntN(5))*time.Hour
+	column, after := []string{"at", "times"}[p.IntN(2)], time.Duration(p.IntN(5))*beat
 	index := bson.M{"name": column, "expireAfterSeconds": int(after.Seconds())}
 	switch where := partialFilters[p.IntN(len(partialFilters))]; {
 	case !p.ruled[column]:
@@ -145,15 +188,15 @@ func (p *ruledPair) changeRule() {
 	}
 }
 
-func (p *ruledPair) ttlCount(name string) int64 {
+func (p *ruledPair) passes() int64 {
 	reply, err := p.mongo.command("admin", "serverStatus", 1)
 	p.must(err)
-	return reply.Lookup("metrics", "ttl", name).AsInt64()
+	return reply.Lookup("metrics", "ttl", "passes").AsInt64()
 }
 
 // awaitMonitor waits for a whole pass that begins after now.
 func (p *ruledPair) awaitMonitor() {
-	for last := p.ttlCount("passes") + 2; p.ttlCount("passes") < last; {
+	for last := p.passes() + 2; p.passes() < last; {
 		time.Sleep(50 * time.Millisecond)
 	}
 }

@@ -41,7 +41,7 @@ def cqlsh(home: Path, script: str) -> str:
 
 def inline(step: Step) -> str:
     """Writes a step's values as literals, since cqlsh cannot bind."""
-    literals = (str(v) if isinstance(v, int) else "'" + v.replace("'", "''") + "'" for v in step.values)
+    literals = (str(v) if isinstance(v, int) else "'" + v.replace("'", "''") + "'" for v in step.values or [])
     return re.sub(r"\?", lambda _: next(literals), step.cql)
 
 

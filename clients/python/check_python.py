@@ -90,7 +90,7 @@ def check_steps(session: Session) -> None:
     for step in steps():
         rows, error = [], None
         try:
-            statement = prepare(step.cql).bind(step.values) if step.values else SimpleStatement(step.cql)
+            statement = SimpleStatement(step.cql) if step.values is None else prepare(step.cql).bind(step.values)
             statement.fetch_size = 2
             rows = ["|".join(map(cell, row)) for row in session.execute(statement)]
         except tuple(ERRORS) as refusal:

@@ -19,7 +19,7 @@ class Step:
     """A line of steps.txt."""
 
     cql: str
-    values: list[str | int] = field(default_factory=list)
+    values: list[str | int] | None = None
     rows: list[str] = field(default_factory=list)
     error: str | None = None
     mayfly: bool = False

@@ -42,6 +42,10 @@ const pointRemovals = 32
 type expiry struct {
 	outcome
 	columns []cell.ColumnID
+
+	// own is set for what a write has itself expired. What it found expired, on
+	// marking the row, is another entry even at the same instant.
+	own bool
 }
 
 // run logs the start of a stretch. It returns where the rest begins, if any is left.
@@ -58,7 +62,7 @@ func (b *batch) run(ctx context.Context, s stretch) (rest cell.Key, err error) {
 		return nil, err
 	}
 	if first, settled := b.round.judge(&b.item); settled {
-		b.behindSince.Store(int64(first.at))
+		b.reach(first.at)
 	}
 	noteReader, err := b.schedule.Read(ctx, b.round.through)
 	if err != nil {
@@ -70,6 +74,14 @@ func (b *batch) run(ctx context.Context, s stretch) (rest cell.Key, err error) {
 	}
 	b.round.found = true
 	return b.move(ctx, r)
+}
+
+// reach notes the first deadline of the batch. The lag falls only in the round's
+// last queue, since a queue that is still to come may be as far behind as any.
+func (b *batch) reach(deadline cell.Instant) {
+	if since := cell.Instant(b.behindSince.Load()); since == 0 || deadline < since || len(b.round.stretches) == 1 {
+		b.behindSince.Store(int64(deadline))
+	}
 }
 
 func (b *batch) move(ctx context.Context, r *engine.Reader) (rest cell.Key, err error) {
@@ -134,8 +146,9 @@ func (b *batch) take(it *item) error {
 		g.keys[g.count] = append(g.keys[g.count][:0], it.key...)
 	}
 	g.count, g.newest = g.count+1, max(g.newest, it.stamp)
+	own := queue(it.key.Token()) == overdueQueue && it.cells.Generation.Number >= it.stamp
 	for _, c := range it.cells.Cells {
-		g.add(result, c.Column)
+		g.add(result, own, c.Column)
 	}
 	return nil
 }
@@ -163,11 +176,11 @@ func (r *round) judge(it *item) (result outcome, settled bool) {
 	}
 }
 
-func (g *group) add(result outcome, column cell.ColumnID) {
-	i := slices.IndexFunc(g.expiries, func(e expiry) bool { return e.outcome == result })
+func (g *group) add(result outcome, own bool, column cell.ColumnID) {
+	i := slices.IndexFunc(g.expiries, func(e expiry) bool { return e.outcome == result && e.own == own })
 	if i < 0 {
 		i, g.expiries = len(g.expiries), slices.Grow(g.expiries, 1)[:len(g.expiries)+1]
-		g.expiries[i] = expiry{result, g.expiries[i].columns[:0]}
+		g.expiries[i] = expiry{result, g.expiries[i].columns[:0], own}
 	}
 	if e := &g.expiries[i]; !slices.Contains(e.columns, column) {
 		e.columns = append(e.columns, column)

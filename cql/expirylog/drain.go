@@ -92,7 +92,11 @@ func (t *logged) logBatch(ctx context.Context) (finished bool, err error) {
 		return false, err
 	}
 	t.last, t.round = r, nil
-	t.behindSince.Store(0)
+	if t.store.Now() < r.through.Add(pollInterval) {
+		t.behindSince.Store(0)
+	} else {
+		t.behindSince.Store(int64(r.through)) // more has come due than waits for any round
+	}
 	return true, nil
 }
 

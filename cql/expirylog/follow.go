@@ -119,6 +119,9 @@ func (u *update) followRow(key cell.Key, entry *cell.Row) error {
 	if entry.IsElement() || hasLoneMarker(next) {
 		u.noteMarker(entry.RowKey(key))
 	}
+	if g := &entry.Generation; g.Number != 0 && g.Rules < u.policy.Version() {
+		return nil // it is only marked, which followMarking has seen to
+	}
 	u.policy.ApplyRules(entry, u.Now)
 	if slices.ContainsFunc(entry.Cells, u.isOverdue) {
 		return u.followOverdue(key)

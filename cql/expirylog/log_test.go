@@ -102,6 +102,10 @@ func (s *store) entries() (all []expirylog.Entry) {
 	}
 }
 
+func (s *store) lag() int64 {
+	return types.Int64(s.run("SELECT lag_ms FROM system_mayfly.expiry_log_status").Row(0)[0])
+}
+
 func (s *store) expectEntries(want int) {
 	if s.t.Helper(); len(s.entries()) != want {
 		s.t.Errorf("the log has %d entries, not %d", len(s.entries()), want)
@@ -168,16 +172,36 @@ func TestRulesLogOnlyTheRowsThatTheyEnd(t *testing.T) {
 	s.run("UPDATE t SET at = toTimestamp(now()), state = 'done' WHERE k IN (1, 2)")
 	s.run("EXPIRE state FROM t USING TTL 30 WHERE k = 2")
 	s.run("ADVANCE CLOCK 2h")
-	var got []string
-	entries, err := admin.ExpiryLog.Run(t.Context(), s, admin.LogPosition{})
+	s.expectLog(`{"k": 0} rule slow [at]`, `{"k": 1} rule quick [at state]`, `{"k": 2} rule slow [at]`, `{"k": 2} ttl [state]`)
+}
+
+// expectLog checks the sorted entries, and that the schedule has no more.
+func (s *store) expectLog(want ...string) {
+	s.t.Helper()
+	entries, err := admin.ExpiryLog.Run(s.t.Context(), s, admin.LogPosition{})
 	s.check(err)
+	var got []string
 	for _, e := range entries {
 		got = append(got, fmt.Sprint(e.Key, " ", e.Cause, " ", e.Columns))
 	}
-	want := []string{`{"k": 0} rule slow [at]`, `{"k": 1} rule quick [at state]`, `{"k": 2} rule slow [at]`, `{"k": 2} ttl [state]`}
 	if slices.Sort(got); !slices.Equal(got, want) || s.scheduled() != 0 {
-		t.Errorf("got %q, and %d items are left", got, s.scheduled())
+		s.t.Errorf("got %q, and %d items are left", got, s.scheduled())
 	}
+}
+
+func TestATTLDuringANewRulesPassIsLoggedOnlyIfItCameFirst(t *testing.T) {
+	s := openSmall(t)
+	s.run("CREATE TABLE t (k int PRIMARY KEY, at timestamp, v int) WITH expiry_log = '1d'")
+	for k, ttl := range []int{30, 90} {
+		s.run("UPDATE t SET at = toTimestamp(now()) WHERE k = %d", k)
+		s.run("UPDATE t USING TTL %d SET v = 1 WHERE k = %d", ttl, k)
+	}
+	s.run("CREATE EXPIRY old ON t (at) AFTER 1m")
+	if s.skip(2 * time.Minute); s.lag() != 120_000 {
+		t.Errorf("the lag is %d ms", s.lag())
+	}
+	s.run("CALL settle()")
+	s.expectLog(`{"k": 0} rule old [at]`, `{"k": 0} ttl [v]`, `{"k": 1} rule old [at v]`)
 }
 
 func TestAnEndedRowIsNotLoggedAgainOnceItsRuleIsForgotten(t *testing.T) {
@@ -205,8 +229,7 @@ func TestExistingRowsAreScheduledAcrossARestart(t *testing.T) {
 	s.run("ALTER TABLE t WITH expiry_log = '1d'")
 	s.run("PERSIST FROM t WHERE k = 0")
 	s.skip(time.Minute)
-	const status = "SELECT lag_ms FROM system_mayfly.expiry_log_status"
-	if lag := types.Int64(s.run(status).Row(0)[0]); lag != 60_000 {
+	if lag := s.lag(); lag != 60_000 {
 		t.Errorf("the lag is %d ms", lag)
 	}
 	s.run("UPDATE t SET v = 2 WHERE k = 1")
@@ -217,7 +240,7 @@ func TestExistingRowsAreScheduledAcrossARestart(t *testing.T) {
 	s.start()
 	s.run("CALL settle()")
 	s.expectEntries(rows - 1)
-	if lag := types.Int64(s.run(status).Row(0)[0]); lag != 0 {
+	if lag := s.lag(); lag != 0 {
 		t.Errorf("the lag is still %d ms", lag)
 	}
 	for _, spec := range s.Store().Catalog().Tables {
@@ -294,32 +317,4 @@ func TestWritersRaceTheLogger(t *testing.T) {
 	}
 	s.run("CALL settle()")
 	s.expectEntries(total)
-}
-
-// BenchmarkLogger measures the entries that the logger makes each second, on
-// disk, when all fall due at once.
-func BenchmarkLogger(b *testing.B) {
-	s := open(b, engine.Options{Dir: b.TempDir(), TestClock: true})
-	s.run("CREATE TABLE t (k int PRIMARY KEY, v int) WITH expiry_log = '30d'")
-	s.fill("UPDATE t USING TTL 10 AND JITTER 10 SET v = 1 WHERE k IN (%s)", b.N)
-	s.run("CALL settle()")
-	b.ResetTimer()
-	s.skip(time.Minute)
-	for types.Int64(s.run("SELECT last_sequence FROM system_mayfly.expiry_log_status").Row(0)[0]) < int64(b.N) {
-		time.Sleep(time.Millisecond)
-	}
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "entries/s")
-}
-
-// BenchmarkWrite measures what the option adds to a write, without the disk.
-func BenchmarkWrite(b *testing.B) {
-	for _, period := range []string{"0", "30d"} {
-		b.Run("expiry_log="+period, func(b *testing.B) {
-			s := open(b, engine.Options{InMemory: true})
-			s.run("CREATE TABLE t (k int PRIMARY KEY, v int) WITH expiry_log = '%s'", period)
-			for k := 0; b.Loop(); k++ {
-				s.run("INSERT INTO t (k, v) VALUES (%d, 1) USING TTL 1000", k)
-			}
-		})
-	}
 }

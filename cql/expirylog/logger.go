@@ -44,7 +44,7 @@ type logged struct {
 	// The round in progress, if any, and the one before. Logger.mu guards them.
 	round, last *round
 
-	// behindSince is the first deadline in the batch that a round has reached, or zero.
+	// behindSince is the oldest deadline that may be waiting, or zero once caught up.
 	behindSince atomic.Int64
 }
 

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"flag"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -26,8 +27,9 @@ func (s *store) inserter() func(k int) {
 	}
 }
 
-// BenchmarkRuleChanges times each statement on disk, while the rows are being
-// marked, and the marking itself. Run it with -benchtime 1x.
+// BenchmarkRuleChanges times each statement on disk. CREATE starts the marking of
+// the rows, throughout which the rule is changed at growing intervals; the slowest
+// of each kind counts. Run it with -benchtime 1x.
 func BenchmarkRuleChanges(b *testing.B) {
 	s := open(b, engine.Options{Dir: b.TempDir(), PeriodicSync: true})
 	insert := s.inserter()
@@ -35,18 +37,28 @@ func BenchmarkRuleChanges(b *testing.B) {
 		insert(k)
 	}
 	s.run("CALL settle()")
-	timed := func(unit string, statement string) {
-		start := time.Now()
+	slowest := map[string]time.Duration{}
+	timed := func(statement string) {
+		verb, start := strings.ToLower(strings.Fields(statement)[0]), time.Now()
 		s.run("%s", statement)
-		b.ReportMetric(float64(time.Since(start).Microseconds())/1000, unit+"-ms")
+		slowest[verb] = max(slowest[verb], time.Since(start))
 	}
 	for b.Loop() {
-		for _, statement := range []string{"CREATE EXPIRY r ON t (at) AFTER 1h", "ALTER EXPIRY r AFTER 2h", "PAUSE EXPIRY r", "RESUME EXPIRY r"} {
-			timed(strings.ToLower(strings.Fields(statement)[0]), statement)
-			time.Sleep(20 * time.Millisecond) // so that the next meets work in progress
+		start := time.Now()
+		timed("CREATE EXPIRY r ON t (at) AFTER 1h")
+		for tick, next := 1, 1; s.table().Policy().Hold != 0; tick++ {
+			if time.Sleep(100 * time.Millisecond); tick == next {
+				timed(fmt.Sprintf("ALTER EXPIRY r AFTER %dh", 1+tick))
+				timed("PAUSE EXPIRY r")
+				timed("RESUME EXPIRY r")
+				next *= 2
+			}
 		}
-		timed("catch-up", "CALL settle()")
-		timed("drop", "DROP EXPIRY r")
+		slowest["marking"] = time.Since(start)
+		timed("DROP EXPIRY r")
+	}
+	for name, took := range slowest {
+		b.ReportMetric(took.Seconds()*1000, name+"-ms")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/exec"
@@ -187,6 +188,67 @@ func TestWritesDuringMarking(t *testing.T) {
 			t.Errorf("%s has %d live cells, want %d", s.Store().Table(id).Name(), stats.LiveCells, want)
 		}
 	}
+}
+
+func TestRulesChangeWhileAnIndexIsBuilt(t *testing.T) {
+	// A build ends with a flush, which this disk holds up.
+	building, resume := make(chan bool), make(chan bool)
+	hold := sync.OnceFunc(func() { building <- true; <-resume })
+	disk := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpCreate && strings.HasSuffix(op.Path, ".sst") {
+			hold()
+		}
+		return nil
+	}))
+	s := open(t, engine.Options{Dir: "data", FS: disk, Foreground: true})
+	for k := range 3 {
+		s.run("INSERT INTO t (k, at, v) VALUES (%d, %d, 'a')", k, epoch.Add(time.Duration(-k)*time.Hour).UnixMilli())
+	}
+	built := make(chan error)
+	go func() {
+		_, err := s.send(session.Request{CQL: "CREATE INDEX ON t (v)"})
+		built <- err
+	}()
+	<-building
+	s.run("CREATE EXPIRY r ON t (at) AFTER 2h")
+	s.run("ALTER EXPIRY r AFTER 3h")
+	s.expectRows(2)
+	close(resume)
+	s.must(<-built)
+	s.restart()
+	for want := 2; want >= 0; want-- {
+		if got := s.run("SELECT k FROM t WHERE v = 'a'").Len(); got != want {
+			t.Errorf("the index finds %d rows, want %d", got, want)
+		}
+		s.run("ADVANCE CLOCK %dh", want)
+	}
+}
+
+func TestARuleIsForgottenOnceItsRowsArePurged(t *testing.T) {
+	s := open(t, engine.Options{Foreground: true})
+	s.run("ALTER TABLE t WITH compaction = {'class': 'SizeTieredCompactionStrategy', 'enabled': 'false'}")
+	s.run("INSERT INTO t (k, at) VALUES (0, '2031-01-01Z')")
+	for k := 1; k <= 5; k++ {
+		s.run("INSERT INTO t (k, at) VALUES (%d, 0)", k)
+		s.run("CREATE EXPIRY once ON t (at) AFTER 0")
+		s.run("DROP EXPIRY once")
+		s.run("ADVANCE CLOCK 1m")
+		s.expectRows(1)
+	}
+	if kept := len(s.table().Policy().Rules); kept != 10 {
+		t.Errorf("%d versions are kept for the rows that they ended", kept)
+	}
+	s.run("CALL compact()")
+	s.run("CALL settle()")
+	s.restart()
+	if kept := len(s.table().Policy().Rules); kept != 1 {
+		t.Errorf("%d versions are still kept", kept)
+	}
+	s.run("CREATE EXPIRY later ON t (at) AFTER 1d")
+	s.run("ADVANCE CLOCK 365d")
+	s.expectRows(1)
+	s.run("ADVANCE CLOCK 1d")
+	s.expectRows(0)
 }
 
 func TestPreparedRulesAreDescribedSoAsToRecreateThem(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
+	"github.com/mayfly-db/mayfly/internal/ruled"
 )
 
 const theRule = 1
@@ -93,4 +94,42 @@ func TestAnEmptyGenerationStillHidesTheOneBefore(t *testing.T) {
 	if table.compactFiles(0, 1); table.stats().Files > 0 {
 		t.Error("the generation was kept with nothing to hide")
 	}
+}
+
+// Nothing mends this table, so its rule stays pending.
+func TestPurgeWithinDoesNotWaitForANewRule(t *testing.T) {
+	const within = 10 * time.Minute
+	h := newHarness(t)
+	table := h.create(TableSpec{Uncompressed: true, PurgeWithin: within})
+	table.put(scattered(1), "secret of a TTL", time.Minute)
+	table.put(scattered(2), "secret of the rule", forever)
+	table.put(scattered(3), "kept", forever)
+	table.flush()
+
+	now, specs := h.Now(), slices.Clone(h.Catalog().Tables)
+	rules := []ruled.Rule{{ID: theRule, Created: now, Instant: ruled.Probe[cell.Instant]{
+		Column: 1,
+		Read: func(key cell.Key, _ *cell.Row, _ *cell.Cell) (cell.Instant, error) {
+			if key.Equal(scattered(2)) {
+				return now, nil
+			}
+			return now.Add(time.Hour), nil
+		},
+	}}}
+	specs[0].Rules = &ruled.Set{Rules: rules, Pending: rules}
+	specs[0].Policy.Hold = now
+	specs[0].Policy.Rules = []cell.RuleVersion{{From: now, Periods: []cell.RulePeriod{{Rule: theRule, After: time.Minute}}}}
+	h.must(h.SetCatalog(Catalog{Tables: specs}))
+	for range 1 + within/time.Minute {
+		h.advance(time.Minute)
+	}
+	if found := h.filesContaining("secret"); found != nil || h.filesContaining("kept") == nil {
+		t.Errorf("the secrets are in %v", found)
+	}
+	if hold := table.table().Policy().Hold; hold != now {
+		t.Errorf("the hold has moved by %d ms", hold-now)
+	}
+	table.expectRows(1)
+	h.advance(time.Hour)
+	table.expectRows(0)
 }

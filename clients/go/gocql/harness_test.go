@@ -3,9 +3,12 @@ package gocql
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -39,9 +42,26 @@ func readSteps(t *testing.T) []step {
 				s.Values[i] = int(number)
 			}
 		}
+		if !bindable.MatchString(s.CQL) {
+			s.inline()
+		}
 		steps = append(steps, s)
 	}
 	return steps
+}
+
+// bindable matches the only statements that gocql prepares.
+var bindable = regexp.MustCompile(`^(SELECT|INSERT|UPDATE|DELETE|BEGIN) `)
+
+// inline writes the values as literals.
+func (s *step) inline() {
+	for _, value := range s.Values {
+		if text, ok := value.(string); ok {
+			value = "'" + strings.ReplaceAll(text, "'", "''") + "'"
+		}
+		s.CQL = strings.Replace(s.CQL, "?", fmt.Sprint(value), 1)
+	}
+	s.Values = nil
 }
 
 // warnings gathers what the driver logs, from any goroutine.
