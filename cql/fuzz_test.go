@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode/utf8"
 
 	"github.com/antlr4-go/antlr/v4"
@@ -157,4 +159,34 @@ func TestShape(t *testing.T) {
 	if new(Shape).Extract("CREATE ROLE r WITH PASSWORD = 'x'") || new(Shape).Extract("DELETE FROM t WHERE k = \xfa") {
 		t.Error("found a shape where there is none")
 	}
+}
+
+// FuzzSplitter holds the splitter, which reads a script in chunks, to the scanner,
+// which sees it whole.
+func FuzzSplitter(f *testing.F) {
+	f.Add("a ';''/*' \"--;\" $$;\n'$$; /* ;\n' */ b // ;'\n c;; begin batch d; e; apply batch; f")
+	f.Fuzz(func(t *testing.T, script string) {
+		var got []string
+		for splitter := NewSplitter(iotest.OneByteReader(strings.NewReader(script))); ; {
+			piece, err := splitter.Next()
+			if err != nil {
+				break
+			}
+			got = append(got, tokenTexts(piece.Text)...)
+		}
+		if want := tokenTexts(script); !slices.Equal(got, want) {
+			t.Fatalf("%q has the tokens %q, and its pieces %q", script, want, got)
+		}
+	})
+}
+
+// tokenTexts leaves out semicolons, and a comment that is never closed.
+func tokenTexts(text string) (texts []string) {
+	scan := scanner{text: text}
+	for l := scan.next(); l.kind != endOfText; l = scan.next() {
+		if token := text[l.start:l.end]; token != ";" && !strings.HasPrefix(token, "/*") {
+			texts = append(texts, token)
+		}
+	}
+	return texts
 }

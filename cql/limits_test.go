@@ -24,6 +24,7 @@ func TestLimits(t *testing.T) {
 		{"CREATE TYPE u (a ", "map<int,", tooDeep},
 		{"SELECT a", ",a,a,a", "more than 250000 tokens"},
 		{"SELECT a", strings.Repeat(" ", 200), "longer than 16 MiB"},
+		{"SELECT a", "a", "longer than 65535 bytes"},
 		{"SELECT json [[1", ",1", "within 1000 tokens"},
 		{"SELECT\n'é", "\xff", "line 2:2 the text is not valid UTF-8"},
 	} {

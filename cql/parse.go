@@ -20,6 +20,7 @@ const (
 	MaxStatementSize = 16 << 20 // bytes
 	MaxTokens        = 250_000  // words, constants and marks
 	MaxDepth         = 200      // nested brackets and chained operators
+	MaxNameLength    = 65_535   // bytes, as in the native protocol
 )
 
 // BytesPerToken is about the memory that [Parse] takes for each token.

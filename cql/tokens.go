@@ -79,6 +79,8 @@ func tokenize(text string) (tokens []token, slots int, err error) {
 			return nil, 0, syntaxError(text, t.offset, "unterminated %s", unterminatedNames[t.text[0]])
 		case len(tokens) == MaxTokens:
 			return nil, 0, syntaxError(text, t.offset, "the statement has more than %d tokens, which is the limit", MaxTokens)
+		case len(t.text) > MaxNameLength && (t.kind == g.CqlLexerWORD || t.kind == g.CqlLexerQUOTED_NAME):
+			return nil, 0, syntaxError(text, t.offset, "the name is longer than %d bytes, which is the limit", MaxNameLength)
 		case !depth.admit(t.kind):
 			return nil, 0, syntaxError(text, t.offset, "brackets and operators are nested more than %d deep, which is the limit", MaxDepth)
 		}

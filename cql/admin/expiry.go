@@ -86,7 +86,7 @@ func dryRun(ctx context.Context, env Env, args ExpiryArgs) ([]ExpiryReport, erro
 	if err != nil {
 		return nil, err
 	}
-	change, err := plan.Decide(env.Catalog, &expr.Env{Clock: env.Store, TimeUUIDs: new(function.TimeUUIDs)})
+	change, err := plan.Decide(env.Catalog, &expr.Env{Clock: env.Store, TimeUUIDs: new(function.TimeUUIDs), MaxBytes: int(env.Store.MaxWriteSize())})
 	if err != nil || change.Table == nil {
 		return nil, err
 	}

@@ -171,11 +171,17 @@ func checkColumnType(t *types.Type) error {
 	return checkTypeSize(t)
 }
 
+// maxKeyColumns leaves a WHERE clause room for two bounds on each, and more.
+const maxKeyColumns = 256
+
 // defineKey gives the key columns among declared their kinds, and returns them
 // in the key's order.
 func defineKey(declared []schema.Column, s *cql.CreateTable) ([]schema.Column, error) {
 	var key []schema.Column
 	primary := s.PrimaryKeys[0]
+	if len(primary.Partition)+len(primary.Clustering) > maxKeyColumns {
+		return nil, cqlerr.Invalid.Errorf("A PRIMARY KEY cannot have more than %d columns", maxKeyColumns)
+	}
 	for position, name := range slices.Concat(primary.Partition, primary.Clustering) {
 		i := indexOf(declared, name)
 		if i < 0 {

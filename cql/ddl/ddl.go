@@ -61,6 +61,9 @@ func Apply(catalog *schema.Catalog, stmt cql.Statement, env Env) (*schema.Catalo
 	if err := run(); err != nil {
 		return nil, Outcome{}, err
 	}
+	if err := c.catalog.CheckGrowth(catalog); err != nil {
+		return nil, Outcome{}, err
+	}
 	if c.outcome.Change != nil {
 		c.catalog = access.Follow(c.catalog, c.outcome.Change, env.Role)
 	}

@@ -75,7 +75,7 @@ func Open(options engine.Options) (*Executor, error) {
 	largeRows := rows.NewLargeRows()
 	x.executions.New = func() any {
 		return &execution{
-			Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs},
+			Executor: x, env: expr.Env{Clock: store, TimeUUIDs: &x.timeUUIDs, MaxBytes: int(store.MaxWriteSize())},
 			reads: query.Runner{LargeRows: largeRows}, writes: modify.Runner{LargeRows: largeRows},
 		}
 	}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/mayfly-db/mayfly/cql"
@@ -43,7 +44,19 @@ func compile(catalog *schema.Catalog, keyspace string, parsed *cql.Parsed, useSl
 			return nil, cqlerr.Invalid.Errorf("Bind variables are not supported in this statement")
 		}
 	}
-	return p, nil
+	return p, cmp.Or(checkDescription(p.inputs.Markers), checkDescription(p.columns))
+}
+
+// checkDescription bounds what a client is told of columns, each of which repeats
+// its name and its whole type.
+func checkDescription(columns []session.Column) error {
+	room := schema.MaxSize
+	for _, column := range columns {
+		if room -= len(column.Name) + column.Type.SpelledSize(room); room < 0 {
+			return cqlerr.Invalid.Errorf("The names and types of the statement's columns or markers take more than the limit of %d bytes", schema.MaxSize)
+		}
+	}
+	return nil
 }
 
 func (p *plan) compile(c *expr.Compiler, statement cql.Statement) error {

@@ -21,8 +21,10 @@ func (l *Logger) ForgetEnded(ctx context.Context, table *schema.Table) error {
 		v := voiding{logged: t, policy: t.base.Policy(), through: now}
 		walk := engine.Walk{
 			Table: t.schedule, From: ttlQueue.start(nil),
-			Pick:  func(r *engine.Reader) (cell.Key, error) { return v.endedRow(r.Key(), r.Row()) },
-			Visit: func(w *engine.Write, keys, _ []cell.Key) (int, error) { return 0, v.remove(ctx, &writer{Write: w}, keys) },
+			Pick: func(r *engine.Reader) (cell.Key, error) { return v.endedRow(r.Key(), r.Row()) },
+			Visit: func(w *engine.Write, keys, _ []cell.Key) (int, error) {
+				return 0, v.remove(ctx, &writer{Write: w}, keys)
+			},
 		}
 		if err := walk.Run(ctx); err != nil {
 			return err

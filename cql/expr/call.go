@@ -31,7 +31,7 @@ func (i aggregateResult) Eval(env *Env) ([]byte, error) { return env.Aggregates[
 
 // countsRows reports whether e is count(*), or count(1), which means the same.
 func countsRows(e *cql.Call) bool {
-	return e.Name == "count" && (e.Star || len(e.Args) == 1 && e.Args[0].String() == "1")
+	return e.Name == "count" && (e.Star || len(e.Args) == 1 && cql.Brief(e.Args[0]) == "1")
 }
 
 // IsMonotonic reports whether e keeps the order of the one column that it reads.
@@ -80,7 +80,7 @@ func (c *Compiler) resolve(written []cql.Expr, hint *types.Type, choose func([]f
 		if err != nil {
 			return Typed{}, err
 		}
-		described[i], args[i] = function.Arg{Type: typed.Type, Text: c.Heading(e)}, typed.Expr
+		described[i], args[i] = function.Arg{Type: typed.Type, Text: heading{c, e}}, typed.Expr
 		if literal, ok := unbracketed(e).(*cql.Constant); ok {
 			described[i].Literal = &literal.Literal
 		}
@@ -122,6 +122,9 @@ func unbracketed(e cql.Expr) cql.Expr {
 	return e
 }
 
+// maxFolded keeps a plan from holding results that are far larger than its text.
+const maxFolded = 4 << 10
+
 func apply(f *function.Function, args []Expr) (Typed, error) {
 	a := &applied{args: args}
 	a.unset = func(int) error {
@@ -129,14 +132,14 @@ func apply(f *function.Function, args []Expr) (Typed, error) {
 	}
 	a.apply = func(env *Env, values [][]byte) ([]byte, error) {
 		if f.Pure {
-			return f.Call(function.Env{}, values)
+			return f.Call(function.Env{MaxBytes: env.MaxBytes}, values)
 		}
 		return f.Call(function.Env{Now: int64(env.Now()) * 1000, TimeUUIDs: env.TimeUUIDs}, values)
 	}
 	if !f.Pure {
 		return Typed{a, f.Returns}, nil
 	}
-	folded, err := a.fold()
+	folded, err := a.fold(maxFolded)
 	return Typed{folded, f.Returns}, err
 }
 
@@ -177,10 +180,13 @@ func (c *Compiler) cast(e *cql.Cast) (Typed, error) {
 	}
 	to, err := c.resolveType(e.Type)
 	if err != nil || to == value.Type {
-		c.idleCasts = append(c.idleCasts, e)
+		if c.idleCasts == nil {
+			c.idleCasts = map[*cql.Cast]bool{}
+		}
+		c.idleCasts[e] = true
 		return value, err
 	}
-	f, err := function.Cast(function.Arg{Type: value.Type, Text: e.Value.String()}, to)
+	f, err := function.Cast(function.Arg{Type: value.Type, Text: e.Value}, to)
 	if err != nil {
 		return Typed{}, err
 	}

@@ -41,7 +41,7 @@ func (c *Compiler) field(e *cql.Field) (Typed, error) {
 	if of.Type.Kind != types.KindUDT {
 		return Typed{}, invalid("Invalid field selection: %s of type %s is not a user type", e.Of, of.Type)
 	}
-	i, err := FieldIndex(Receiver{e.Of.String(), of.Type}, e.Name)
+	i, err := FieldIndex(Receiver{cql.Brief(e.Of), of.Type}, e.Name)
 	if err != nil {
 		return Typed{}, err
 	}
@@ -81,13 +81,12 @@ func (c *Compiler) element(e *cql.Element) (Typed, error) {
 // Element compiles the lookup of e's key in a set or a map, or of its index
 // in a list. refuse words the error for a key that is "null" or "unset".
 func (c *Compiler) Element(of Typed, e *cql.Element, refuse func(what string) error) (Typed, error) {
-	collection := Receiver{e.Of.String(), of.Type}
+	collection := Receiver{cql.Brief(e.Of), of.Type}
 	key, err := c.Term(e.Key, collection.Key())
 	if err != nil {
 		return Typed{}, err
 	}
-	c.Narrow(of, key)
-	lookup := &applied{args: []Expr{of.Expr, key}}
+	lookup := &applied{args: []Expr{c.narrow(of, key, nil), key}}
 	lookup.unset = func(int) error { return refuse("unset") }
 	lookup.apply = func(_ *Env, args [][]byte) ([]byte, error) {
 		if args[1] == nil {
@@ -158,12 +157,11 @@ func (c *Compiler) slice(e *cql.Slice) (Typed, error) {
 	if err != nil {
 		return Typed{}, err
 	}
-	ends, err := c.bounds(Receiver{e.Of.String(), of.Type}, e.From, e.To)
+	ends, err := c.bounds(Receiver{cql.Brief(e.Of), of.Type}, e.From, e.To)
 	if err != nil {
 		return Typed{}, err
 	}
-	c.narrow(of, ends[0], ends[1])
-	return Typed{&applied{args: append(ends, of.Expr), apply: func(_ *Env, args [][]byte) ([]byte, error) {
+	return Typed{&applied{args: append(ends, c.narrow(of, ends[0], ends[1])), apply: func(_ *Env, args [][]byte) ([]byte, error) {
 		parts, err := of.Type.Unpack(args[2])
 		parts = between(of.Type, parts, args[0], args[1])
 		if err != nil || args[2] == nil || len(parts) == 0 && of.Type.IsMultiCell() {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/ddl"
@@ -23,8 +24,11 @@ func To(column *schema.Column) Receiver { return Receiver{column.Name, column.Ty
 // Part returns the receiver of a collection's i-th type argument, under a name
 // such as key(m).
 func (r Receiver) Part(role string, i int) Receiver {
-	return Receiver{role + "(" + r.Name + ")", r.Type.Elems[i]}
+	return Receiver{role + "(" + r.briefName() + ")", r.Type.Elems[i]}
 }
+
+// briefName cuts a name that the name of each part of a value would repeat.
+func (r Receiver) briefName() string { return fmt.Sprintf("%.1000s", r.Name) }
 
 // Value returns the receiver of a collection's elements, or a map's values.
 func (r Receiver) Value() Receiver { return r.Part("value", len(r.Type.Elems)-1) }
@@ -69,7 +73,8 @@ type Compiler struct {
 
 	needs       Needs
 	markersSeen int
-	idleCasts   []*cql.Cast // to the type that their value has already
+	steps       int                // see maxSteps
+	idleCasts   map[*cql.Cast]bool // to the type that their value has already
 }
 
 // NewCompiler returns a compiler for a statement with so many bind markers.
@@ -95,9 +100,24 @@ func Describe(table *schema.Table, name string, t *types.Type) session.Column {
 	return session.Column{Keyspace: table.Keyspace, Table: table.Name, Name: name, Type: t}
 }
 
+// maxSteps bounds the work of compiling a statement, which can exceed its length:
+// a literal whose type is found late is compiled again, at each level of nesting,
+// and one of a user type has a term for every field.
+const maxSteps = 4 * cql.MaxTokens
+
+func (c *Compiler) step() error {
+	if c.steps++; c.steps > maxSteps {
+		return invalid("Finding the statement's types takes more than the limit of %d steps: split it, or add type hints", maxSteps)
+	}
+	return nil
+}
+
 // Term compiles an expression whose value goes to a receiver. An absent
 // expression gives nil.
 func (c *Compiler) Term(e cql.Expr, to Receiver) (Expr, error) {
+	if err := c.step(); err != nil {
+		return nil, err
+	}
 	switch e := e.(type) {
 	case nil:
 		return nil, nil
@@ -183,6 +203,9 @@ func (c *Compiler) Selector(e cql.Expr) (Typed, error) {
 // typed compiles e if it has a type of its own, and else returns the zero
 // Typed. The type wanted, which may be nil, only chooses among overloads.
 func (c *Compiler) typed(e cql.Expr, want *types.Type) (Typed, error) {
+	if err := c.step(); err != nil {
+		return Typed{}, err
+	}
 	switch e := e.(type) {
 	case *cql.Column:
 		column, err := c.Table.Column(e.Name)
@@ -234,6 +257,6 @@ func (c *Compiler) hint(e *cql.Hint) (Typed, error) {
 		}
 		return Typed{}, invalid("Cannot cast value %s to type %s", e.Value, t)
 	}
-	value, err := c.Term(e.Value, Receiver{"(" + t.String() + ")" + e.Value.String(), t})
+	value, err := c.Term(e.Value, Receiver{"(" + t.String() + ")" + cql.Brief(e.Value), t})
 	return Typed{value, t}, err
 }

@@ -28,6 +28,10 @@ type Env struct {
 	Clock     Clock
 	TimeUUIDs *function.TimeUUIDs
 
+	// MaxBytes bounds the values that an expression holds at once, and what bound
+	// values may grow by.
+	MaxBytes int
+
 	// Values holds the statement's inputs, as [Inputs.Bind] lays them out.
 	Values []session.Value
 
@@ -37,7 +41,9 @@ type Env struct {
 	// Aggregates has the running state of each of [Compiler.Aggregates].
 	Aggregates []function.Aggregate
 
-	now cell.Instant // zero until it is asked for
+	now         cell.Instant // zero until it is asked for
+	held, grown int          // towards MaxBytes
+	overflowed  bool         // MaxBytes was passed at some time
 }
 
 // Now returns the time of the execution, which stands still.
@@ -54,7 +60,7 @@ func (env *Env) SetNow(now cell.Instant) { env.now = now }
 // Reset readies env for another execution, and lets go of the last one's values.
 func (env *Env) Reset() {
 	clear(env.Values)
-	env.Values, env.Row, env.Aggregates, env.now = env.Values[:0], nil, nil, 0
+	env.Values, env.Row, env.Aggregates, env.now, env.grown = env.Values[:0], nil, nil, 0, 0
 }
 
 // IsUnset reports whether e is a bind marker that was left unset. To evaluate
@@ -93,6 +99,8 @@ type applied struct {
 }
 
 func (a *applied) Eval(env *Env) ([]byte, error) {
+	outside := env.held
+	defer func() { env.held = outside }()
 	values := make([][]byte, len(a.args))
 	for i, arg := range a.args {
 		if a.unset != nil && env.IsUnset(arg) {
@@ -102,18 +110,36 @@ func (a *applied) Eval(env *Env) ([]byte, error) {
 		if values[i], err = arg.Eval(env); err != nil {
 			return nil, err
 		}
+		if env.held += len(values[i]); env.held > env.MaxBytes {
+			return nil, env.TooLarge()
+		}
 	}
-	return a.apply(env, values)
+	value, err := a.apply(env, values)
+	if outside+len(value) > env.MaxBytes {
+		return nil, env.TooLarge()
+	}
+	return value, err
 }
 
-// fold evaluates a now if its arguments are constants. It must be pure.
-func (a *applied) fold() (Expr, error) {
+// TooLarge refuses values past env.MaxBytes.
+func (env *Env) TooLarge() error {
+	env.overflowed = true
+	return invalid("The statement computes values of more than %d bytes, an eighth of the memory limit", env.MaxBytes)
+}
+
+// fold evaluates a now if its arguments are constants, unless that takes more than
+// maxBytes. It must be pure.
+func (a *applied) fold(maxBytes int) (Expr, error) {
 	for _, arg := range a.args {
 		if _, ok := arg.(*constant); !ok {
 			return a, nil
 		}
 	}
-	value, err := a.Eval(new(Env))
+	env := Env{MaxBytes: maxBytes}
+	value, err := a.Eval(&env)
+	if env.overflowed {
+		return a, nil
+	}
 	return &constant{value}, err
 }
 

@@ -52,7 +52,7 @@ func (c *Compiler) alike(list []cql.Expr) ([]Expr, *types.Type, error) {
 			return nil, nil, err
 		}
 		if model.Type != nil {
-			others, err := c.Terms(slices.Concat(list[:i], list[i+1:]), Receiver{e.String(), model.Type})
+			others, err := c.Terms(slices.Concat(list[:i], list[i+1:]), Receiver{cql.Brief(e), model.Type})
 			if err != nil {
 				return nil, nil, err
 			}

@@ -26,10 +26,14 @@ func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal
 	if err := in.checkCount(req); err != nil {
 		return err
 	}
+	named := positionsOf(req.Names)
+	for _, value := range req.Values {
+		env.grown -= len(value.Bytes)
+	}
 	for i := range in.Markers {
 		marker, at := &in.Markers[i], i
-		if req.Names != nil {
-			if at = slices.Index(req.Names, marker.Name); at < 0 {
+		if found := false; req.Names != nil {
+			if at, found = named[marker.Name]; !found {
 				return invalid("Invalid amount of bind variables: no value is named %s", marker.Name)
 			}
 		}
@@ -38,6 +42,10 @@ func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal
 			if value.Bytes, err = marker.Type.Canonical(value.Bytes); err != nil {
 				return err
 			}
+		}
+		// A name can repeat a value, and the fields that one leaves out are filled in.
+		if env.grown += len(value.Bytes); env.grown > env.MaxBytes {
+			return env.TooLarge()
 		}
 		env.Values = append(env.Values, value)
 	}
@@ -51,6 +59,18 @@ func (in *Inputs) Bind(env *Env, req *session.Request, constants []types.Literal
 		env.Values = append(env.Values, value)
 	}
 	return nil
+}
+
+// positionsOf gives the first place of each name.
+func positionsOf(names []string) map[string]int {
+	if names == nil {
+		return nil
+	}
+	positions := make(map[string]int, len(names))
+	for i, name := range slices.Backward(names) {
+		positions[name] = i
+	}
+	return positions
 }
 
 func (in *Inputs) checkCount(req *session.Request) error {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cql"
@@ -22,7 +23,7 @@ func Pack(t *types.Type, parts []Expr) (Expr, error) {
 		}
 		return invalid("unset value is not supported inside collections")
 	}
-	return a.fold()
+	return a.fold(math.MaxInt) // no larger than its parts
 }
 
 // misfits reports whether e, or a literal within it, is of the wrong kind for its
@@ -148,7 +149,7 @@ func (c *Compiler) userType(names []string, values []cql.Expr, to Receiver) (Exp
 		}
 		fields[at] = values[i]
 	}
-	parts, err := c.each(fields, func(i int) Receiver { return Receiver{to.Name + "." + t.FieldNames[i], t.Elems[i]} })
+	parts, err := c.each(fields, func(i int) Receiver { return Receiver{to.briefName() + "." + t.FieldNames[i], t.Elems[i]} })
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +172,7 @@ func (c *Compiler) tuple(e *cql.Tuple, to Receiver) (Expr, error) {
 			return nil, invalid("Invalid tuple literal for %s: component %d is not of type %s", to.Name, i, t.Elems[i])
 		}
 	}
-	parts, err := c.each(e.Elements, func(i int) Receiver { return Receiver{fmt.Sprintf("%s[%d]", to.Name, i), t.Elems[i]} })
+	parts, err := c.each(e.Elements, func(i int) Receiver { return Receiver{fmt.Sprintf("%s[%d]", to.briefName(), i), t.Elems[i]} })
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mayfly-db/mayfly/cql"
@@ -26,7 +25,7 @@ func (c *Compiler) Heading(e cql.Expr) string {
 	case *cql.Call:
 		return c.callHeading(e)
 	case *cql.Cast:
-		if slices.Contains(c.idleCasts, e) {
+		if c.idleCasts[e] {
 			return c.Heading(e.Value)
 		}
 		return fmt.Sprintf("cast(%s as %s)", c.Heading(e.Value), e.Type)
@@ -55,6 +54,14 @@ func (c *Compiler) Heading(e cql.Expr) string {
 	}
 	return e.String()
 }
+
+// heading puts off the cost of [Compiler.Heading] until an error needs it.
+type heading struct {
+	compiler *Compiler
+	of       cql.Expr
+}
+
+func (h heading) String() string { return h.compiler.Heading(h.of) }
 
 func (c *Compiler) callHeading(e *cql.Call) string {
 	if countsRows(e) {

@@ -33,12 +33,13 @@ func blobAs(name string, t *types.Type) Function {
 }
 
 func toJSON(name string, t *types.Type) Function {
-	f := unary(name, t, types.Text, func(v []byte) ([]byte, error) {
+	f := unary(name, t, types.Text, nil)
+	f.seesNull, f.call = true, func(env Env, args [][]byte) ([]byte, error) {
+		v := args[0]
 		if isMissing(t, v) {
 			v = nil
 		}
-		return t.AppendJSON(nil, v), nil
-	})
-	f.seesNull = true
+		return t.AppendJSONWithin(nil, v, env.MaxBytes), nil
+	}
 	return f
 }

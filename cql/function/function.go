@@ -22,6 +22,10 @@ type Env struct {
 	Now int64
 
 	TimeUUIDs *TimeUUIDs
+
+	// MaxBytes is the longest result that the caller takes. A function may give up
+	// on a longer one, and return any that is too long.
+	MaxBytes int
 }
 
 // Function is one overload of a function or an aggregate.

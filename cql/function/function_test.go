@@ -20,7 +20,8 @@ func must[T any](value T, err error) T {
 }
 
 func constant(kind types.LiteralKind, text string) []Arg {
-	return []Arg{{Literal: &types.Literal{Kind: kind, Text: text}, Text: text}}
+	l := &types.Literal{Kind: kind, Text: text}
+	return []Arg{{Literal: l, Text: l}}
 }
 
 func TestCalls(t *testing.T) {
@@ -56,7 +57,7 @@ func TestCalls(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	text := []Arg{{Type: types.Text, Text: "t"}}
+	text := []Arg{{Type: types.Text, Text: types.Literal{Text: "t"}}}
 	for _, c := range []struct {
 		name   string
 		args   []Arg

@@ -34,11 +34,11 @@ func log10(f float64) float64 {
 }
 
 func abs(v []byte, t *types.Type) ([]byte, error) {
-	sign := v[0]
+	digits := v
 	if t == types.Decimal {
-		sign = v[4]
+		digits = v[4:]
 	}
-	if sign < 0x80 {
+	if len(digits) == 0 || digits[0] < 0x80 {
 		return v, nil
 	}
 	return negate(v, t)

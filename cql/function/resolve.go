@@ -1,6 +1,7 @@
 package function
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ type Arg struct {
 	Literal *types.Literal
 
 	// Text is the argument as written, for error messages.
-	Text string
+	Text fmt.Stringer
 }
 
 // Resolve picks the overload of a function that fits args. Want is the type

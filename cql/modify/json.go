@@ -1,6 +1,7 @@
 package modify
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -33,7 +34,7 @@ func compileJSON(c *expr.Compiler, insert *cql.Insert) (*jsonRow, map[*schema.Co
 
 func (row *jsonRow) bind(env *expr.Env) error {
 	text, err := row.text.Eval(env)
-	if err != nil {
+	if err := cmp.Or(err, types.CheckJSONSize(text)); err != nil {
 		return err
 	}
 	var members map[string]json.RawMessage

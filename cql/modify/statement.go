@@ -112,10 +112,6 @@ func (s *statement) add(op operation) {
 	}
 }
 
-func (s *statement) changes(column *schema.Column) bool {
-	return slices.ContainsFunc(slices.Concat(s.static, s.regular), func(op operation) bool { return op.column == column })
-}
-
 // onlyStatic reports whether s changes and tests static columns alone.
 func (s *statement) onlyStatic() bool {
 	return !s.deletesRows && s.regular == nil && !s.tests(schema.Regular) && (s.static != nil || s.tests(schema.Static))
@@ -181,14 +177,16 @@ func (s *statement) compileUpdate(c *expr.Compiler, update *cql.Update) (err err
 	if err := checkCompatible(update.Assignments); err != nil {
 		return err
 	}
+	changed := map[*schema.Column]bool{}
 	for _, assignment := range update.Assignments {
 		op, err := compileAssignment(c, assignment, s.conditional())
 		if err != nil {
 			return err
 		}
-		if op.arithmetic != nil && s.changes(op.column) {
+		if op.arithmetic != nil && changed[op.column] {
 			return invalid("Column %s is set twice: add the amounts up in one assignment", op.column.Name)
 		}
+		changed[op.column] = true
 		s.add(op)
 	}
 	if err := s.compileWhere(c, update.Where, "UPDATE"); err != nil {

@@ -17,7 +17,7 @@ import (
 // it is false, by what the conditions found in each row that exists.
 type verdict struct {
 	shown   []*schema.Column
-	hidden  []*schema.Column // those shown as null: Cassandra does not read them
+	hidden  map[*schema.Column]bool // those shown as null: Cassandra does not read them
 	columns []session.Column
 
 	// Only a write that fails reads all that is shown.
@@ -47,9 +47,12 @@ func newVerdict(p *Plan) *verdict {
 	for _, column := range v.shown {
 		v.columns = append(v.columns, expr.Describe(table, column.Name, column.Type))
 	}
-	v.hidden = slices.DeleteFunc(slices.Clone(v.shown), func(column *schema.Column) bool {
-		return column.IsKey() || p.any(func(s *statement) bool { return s.concerns(column) })
-	})
+	v.hidden = map[*schema.Column]bool{}
+	for _, column := range v.shown {
+		if !column.IsKey() && !p.any(func(s *statement) bool { return s.concerns(column) }) {
+			v.hidden[column] = true
+		}
+	}
 	v.testing, v.showing = rows.Project(table, compared), rows.Project(table, v.shown)
 	return v
 }
@@ -274,7 +277,7 @@ func (r *Runner) showRow(res *session.Result) error {
 		if err != nil {
 			return err
 		}
-		if slices.Contains(r.plan.verdict.hidden, column) {
+		if r.plan.verdict.hidden[column] {
 			value = nil
 		}
 		res.Append(value)

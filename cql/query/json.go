@@ -39,7 +39,9 @@ func (row jsonRow) Eval(env *expr.Env) ([]byte, error) {
 		if i > 0 {
 			object = append(object, ", "...)
 		}
-		object = member.Type.AppendJSON(append(object, member.key...), value)
+		if object = member.Type.AppendJSONWithin(append(object, member.key...), value, env.MaxBytes); len(object) > env.MaxBytes {
+			return nil, env.TooLarge()
+		}
 	}
 	return append(object, '}'), nil
 }

@@ -23,8 +23,8 @@ type Source interface {
 type Projection struct {
 	table *schema.Table
 
-	// collections lists the multi-cell columns that are read. The elements of
-	// the others only show that their row exists.
+	// collections lists the multi-cell columns that are read, in order. The
+	// elements of the others only show that their row exists.
 	collections []cell.ColumnID
 
 	// wholeEntries is set if every regular row is a single entry.
@@ -40,6 +40,7 @@ func Project(table *schema.Table, columns []*schema.Column) *Projection {
 			p.collections = append(p.collections, column.ID)
 		}
 	}
+	slices.Sort(p.collections)
 	return p
 }
 
@@ -56,8 +57,9 @@ type Cursor struct {
 	hasTurn bool
 
 	*Projection
-	wanted []elementRange
-	source Source
+	wanted        []elementRange
+	wantedInOrder bool
+	source        Source
 
 	lower, upper cell.Key
 	reverse      bool

@@ -136,10 +136,12 @@ func (r *Row) partOf(column *schema.Column) *part {
 func (r *Row) Cell(column *schema.Column) *cell.Cell {
 	// Cells are in order of ID, so none lies beyond the index that is its ID.
 	cells := r.partOf(column).cells
-	for i := min(int(column.ID), len(cells)-1); i >= 0 && cells[i].Column >= column.ID; i-- {
-		if cells[i].Column == column.ID {
-			return &cells[i]
-		}
+	i := min(int(column.ID), len(cells)-1)
+	if i > 0 && cells[i].Column > column.ID {
+		i = sort.Search(i, func(i int) bool { return cells[i].Column >= column.ID })
+	}
+	if i >= 0 && cells[i].Column == column.ID {
+		return &cells[i]
 	}
 	return nil
 }

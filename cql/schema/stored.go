@@ -62,15 +62,20 @@ func (c *Catalog) Encode() ([]byte, error) {
 			Name: k.Name, Replication: k.Replication, DurableWrites: k.DurableWrites, Types: storeTypes(k.Types()),
 		}
 		for _, t := range k.Tables() {
-			t.encodeOnce.Do(func() { t.encoded, t.encodeErr = json.Marshal(storeTable(t)) })
-			if t.encodeErr != nil {
-				return nil, fmt.Errorf("encode table %s: %w", t, t.encodeErr)
+			encoded, err := t.encode()
+			if err != nil {
+				return nil, fmt.Errorf("encode table %s: %w", t, err)
 			}
-			keyspace.Tables = append(keyspace.Tables, t.encoded)
+			keyspace.Tables = append(keyspace.Tables, encoded)
 		}
 		stored.Keyspaces = append(stored.Keyspaces, keyspace)
 	}
 	return json.Marshal(stored)
+}
+
+func (t *Table) encode() ([]byte, error) {
+	t.encodeOnce.Do(func() { t.encoded, t.encodeErr = json.Marshal(storeTable(t)) })
+	return t.encoded, t.encodeErr
 }
 
 func storeTable(t *Table) storedTable {

@@ -112,6 +112,9 @@ type Table struct {
 	encodeOnce sync.Once
 	encoded    []byte
 	encodeErr  error
+
+	measureOnce sync.Once
+	size        int
 }
 
 // NewTable returns the table that d defines. It checks none of CQL's rules.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -13,12 +14,17 @@ import (
 )
 
 // AppendJSON appends v as SELECT JSON gives it.
-func (t *Type) AppendJSON(dst, v []byte) []byte {
+func (t *Type) AppendJSON(dst, v []byte) []byte { return t.AppendJSONWithin(dst, v, math.MaxInt) }
+
+// AppendJSONWithin is AppendJSON, but gives up once the result is longer than
+// limit. JSON can be vastly larger than its value: it repeats the names of fields,
+// and escapes a map's key again for each map that it is a key of.
+func (t *Type) AppendJSONWithin(dst, v []byte, limit int) []byte {
 	switch {
 	case v == nil, len(v) > 0 && (t == Float || t == Double) && !isFinite(Float64(v)):
 		return append(dst, "null"...)
 	case !t.IsScalar():
-		return t.appendJSONParts(dst, v)
+		return t.appendJSONParts(dst, v, limit)
 	case len(v) == 0:
 	case t.isBareInJSON():
 		return append(dst, t.Text(v)...)
@@ -45,15 +51,18 @@ func javaAddress(v []byte) string {
 	return paddedGroup.ReplaceAllString(address.StringExpanded(), "")
 }
 
-func (t *Type) appendJSONParts(dst, v []byte) []byte {
+func (t *Type) appendJSONParts(dst, v []byte, limit int) []byte {
 	brackets := "[]"
 	if t.Kind == KindMap || t.Kind == KindUDT {
 		brackets = "{}"
 	}
 	dst = append(dst, brackets[0])
 	for i, part := range t.partsOf(v) {
+		if len(dst) > limit {
+			break
+		}
 		if t.Kind == KindMap && i%2 == 1 {
-			dst = t.Elems[1].AppendJSON(append(dst, ": "...), part)
+			dst = t.Elems[1].AppendJSONWithin(append(dst, ": "...), part, limit)
 			continue
 		}
 		if i > 0 {
@@ -61,23 +70,18 @@ func (t *Type) appendJSONParts(dst, v []byte) []byte {
 		}
 		switch t.Kind {
 		case KindMap:
-			dst = appendJSONKey(dst, t.Elems[0].AppendJSON(nil, part))
+			start := len(dst)
+			if dst = t.Elems[0].AppendJSONWithin(dst, part, limit); len(dst) <= limit && dst[start] != '"' {
+				dst = AppendJSONString(dst[:start], string(dst[start:])) // a key must be a string
+			}
 		case KindUDT:
 			dst = append(AppendJSONString(dst, JSONName(t.FieldNames[i])), ": "...)
 			fallthrough
 		default:
-			dst = t.PartType(i).AppendJSON(dst, part)
+			dst = t.PartType(i).AppendJSONWithin(dst, part, limit)
 		}
 	}
 	return append(dst, brackets[1])
-}
-
-// appendJSONKey wraps a map's key in a string if it is not one.
-func appendJSONKey(dst, key []byte) []byte {
-	if key[0] == '"' {
-		return append(dst, key...)
-	}
-	return AppendJSONString(dst, string(key))
 }
 
 // AppendJSONString appends text as a JSON string.
@@ -108,7 +112,12 @@ func NameFromJSON(key string) string {
 
 // FromJSON serializes a JSON value as INSERT JSON takes it: any type may also
 // be given as a string that holds its text.
-func (t *Type) FromJSON(text []byte) ([]byte, error) {
+func (t *Type) FromJSON(text []byte) ([]byte, error) { return t.fromJSON(text, new(partCount)) }
+
+func (t *Type) fromJSON(text []byte, count *partCount) ([]byte, error) {
+	if err := CheckJSONSize(text); err != nil {
+		return nil, err
+	}
 	if !json.Valid(text) {
 		return nil, cqlerr.Invalid.Errorf("Could not decode JSON string '%s'", excerpt(string(text)))
 	}
@@ -118,10 +127,10 @@ func (t *Type) FromJSON(text []byte) ([]byte, error) {
 	if err := decoder.Decode(&node); err != nil {
 		return nil, cqlerr.Invalid.Errorf("Could not decode JSON string: %v", err)
 	}
-	return t.fromJSONNode(node)
+	return t.fromJSONNode(node, count)
 }
 
-func (t *Type) fromJSONNode(node any) ([]byte, error) {
+func (t *Type) fromJSONNode(node any, count *partCount) ([]byte, error) {
 	found := "an object"
 	switch node := node.(type) {
 	case nil:
@@ -130,7 +139,7 @@ func (t *Type) fromJSONNode(node any) ([]byte, error) {
 		if t.IsScalar() {
 			return t.Parse(node)
 		}
-		return t.FromJSON([]byte(node))
+		return t.fromJSON([]byte(node), count)
 	case bool:
 		if found = "a boolean"; t == Boolean {
 			return appendBool(nil, node), nil
@@ -144,17 +153,17 @@ func (t *Type) fromJSONNode(node any) ([]byte, error) {
 			if t.Kind == KindTuple && len(node) != len(t.Elems) {
 				return nil, cqlerr.Invalid.Errorf("Expected %d items for %s, but got %d", len(t.Elems), t, len(node))
 			}
-			return t.packJSON(node)
+			return t.packJSON(node, count)
 		}
 	case map[string]any:
 		if t.Kind == KindMap || t.Kind == KindUDT {
-			return t.fromJSONObject(node)
+			return t.fromJSONObject(node, count)
 		}
 	}
 	return nil, cqlerr.Invalid.Errorf("Expected a value of type %s, but got %s", t, found)
 }
 
-func (t *Type) fromJSONObject(object map[string]any) ([]byte, error) {
+func (t *Type) fromJSONObject(object map[string]any, count *partCount) ([]byte, error) {
 	nodes := make([]any, len(t.FieldNames))
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		if t.Kind == KindMap {
@@ -167,13 +176,16 @@ func (t *Type) fromJSONObject(object map[string]any) ([]byte, error) {
 		}
 		nodes[field] = object[key]
 	}
-	return t.packJSON(nodes)
+	return t.packJSON(nodes, count)
 }
 
-func (t *Type) packJSON(nodes []any) (_ []byte, err error) {
+func (t *Type) packJSON(nodes []any, count *partCount) (_ []byte, err error) {
+	if err := count.add(len(nodes)); err != nil {
+		return nil, err
+	}
 	parts := make([][]byte, len(nodes))
 	for i, node := range nodes {
-		if parts[i], err = t.PartType(i).fromJSONNode(node); err != nil {
+		if parts[i], err = t.PartType(i).fromJSONNode(node, count); err != nil {
 			return nil, err
 		}
 	}

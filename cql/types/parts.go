@@ -1,6 +1,8 @@
 package types
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
@@ -20,9 +22,13 @@ func (t *Type) Pack(parts [][]byte) ([]byte, error) {
 		return nil, err
 	}
 	if t.Kind == KindSet || t.Kind == KindMap {
-		parts = t.sortEntries(parts)
+		parts = SortEntries(parts, t.Elems, 1)
 	}
-	return t.appendParts([]byte{}, parts), nil
+	size := 4
+	for _, part := range parts {
+		size += 4 + len(part)
+	}
+	return t.appendParts(make([]byte, 0, size), parts), nil
 }
 
 func (t *Type) checkParts(parts [][]byte) error {
@@ -51,16 +57,31 @@ func (t *Type) checkParts(parts [][]byte) error {
 	return nil
 }
 
-func (t *Type) sortEntries(parts [][]byte) [][]byte {
-	compare := func(a, b [][]byte) int { return t.Elems[0].Compare(a[0], b[0]) }
-	entries := slices.Collect(slices.Chunk(parts, len(t.Elems)))
-	slices.SortStableFunc(entries, compare)
-	sorted := make([][]byte, 0, len(parts))
-	for i, entry := range entries {
-		if i == 0 || compare(entries[i-1], entry) != 0 {
+// SortEntries sorts values that come in entries of one for each of the types, by
+// the first so many values of each, and keeps the first entry for each key. The
+// values past the key are the last that were given for it.
+func SortEntries(values [][]byte, columns []*Type, keyWidth int) [][]byte {
+	width := len(columns)
+	if len(values) <= width {
+		return values
+	}
+	// Each key is encoded once, as that is slow for some types.
+	var keys []byte
+	starts, order := make([]int, 1, len(values)/width+1), make([]int, 0, len(values)/width)
+	for entry := range slices.Chunk(values, width) {
+		for i, t := range columns[:keyWidth] {
+			keys = t.AppendKey(keys, entry[i], false)
+		}
+		starts, order = append(starts, len(keys)), append(order, len(order))
+	}
+	compare := func(a, b int) int { return bytes.Compare(keys[starts[a]:starts[a+1]], keys[starts[b]:starts[b+1]]) }
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })
+	sorted := make([][]byte, 0, len(values))
+	for i, n := range order {
+		if entry := values[n*width:][:width]; i == 0 || compare(order[i-1], n) != 0 {
 			sorted = append(sorted, entry...)
-		} else if t.Kind == KindMap {
-			sorted[len(sorted)-1] = entry[1]
+		} else {
+			copy(sorted[len(sorted)-width+keyWidth:], entry[keyWidth:])
 		}
 	}
 	return sorted
@@ -104,17 +125,9 @@ func (t *Type) Unpack(v []byte) ([][]byte, error) {
 	if len(v) == 0 && (v == nil || t.allowsEmpty()) {
 		return nil, nil
 	}
-	count := t.Dimension
-	if t.hasFields() {
-		count = len(t.Elems)
-	} else if t.IsCollection() {
-		if len(v) < 4 {
-			return nil, t.errTruncated()
-		}
-		count, v = int(Int64(v[:4]))*len(t.Elems), v[4:]
-	}
-	if count < 0 || count > len(v) && !t.hasFields() {
-		return nil, t.errTruncated()
+	count, v, err := t.countParts(v)
+	if err != nil {
+		return nil, err
 	}
 	parts := make([][]byte, count)
 	for i := 0; i < count && (len(v) > 0 || !t.hasFields()); i++ {
@@ -127,6 +140,23 @@ func (t *Type) Unpack(v []byte) ([][]byte, error) {
 		return nil, cqlerr.Invalid.Errorf("Unexpected extraneous bytes after %s value", t)
 	}
 	return parts, nil
+}
+
+// countParts returns how many parts v claims to have, and the bytes that hold them.
+func (t *Type) countParts(v []byte) (count int, rest []byte, err error) {
+	if count = t.Dimension; t.hasFields() {
+		return len(t.Elems), v, nil
+	}
+	if t.IsCollection() {
+		if len(v) < 4 {
+			return 0, nil, t.errTruncated()
+		}
+		count, v = int(Int64(v[:4]))*len(t.Elems), v[4:]
+	}
+	if count < 0 || count > len(v) {
+		return 0, nil, t.errTruncated()
+	}
+	return count, v, nil
 }
 
 func (t *Type) readPart(v []byte) (part, rest []byte, ok bool) {

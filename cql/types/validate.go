@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -32,19 +33,26 @@ func (t *Type) Validate(v []byte) error {
 
 // Canonical validates v, and returns it with its sets and maps sorted and free
 // of duplicates, as they are stored. A scalar is returned as it is.
-func (t *Type) Canonical(v []byte) ([]byte, error) {
+func (t *Type) Canonical(v []byte) ([]byte, error) { return t.canonical(v, new(partCount)) }
+
+func (t *Type) canonical(v []byte, count *partCount) ([]byte, error) {
 	if v == nil || len(v) == 0 && t.allowsEmpty() {
 		return v, nil
 	}
 	if t.IsScalar() {
 		return v, t.validateScalar(v)
 	}
+	// Counted first, as unpacking takes several times the value's size.
+	claimed, _, err := t.countParts(v)
+	if err := cmp.Or(err, count.add(claimed)); err != nil {
+		return nil, err
+	}
 	parts, err := t.Unpack(v)
 	if err != nil {
 		return nil, err
 	}
 	for i, part := range parts {
-		if parts[i], err = t.PartType(i).Canonical(part); err != nil {
+		if parts[i], err = t.PartType(i).canonical(part, count); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package where
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/expr"
@@ -197,7 +198,7 @@ func (r *relation) compileValues(c *expr.Compiler, literal *cql.Tuple) (_ expr.E
 
 // checkTogether refuses two relations that cannot be in one clause.
 func checkTogether(earlier, r *relation, allowFiltering bool) error {
-	if earlier.token != r.token {
+	if earlier.token != r.token || earlier.searches() && r.searches() {
 		return nil
 	}
 	shared := slices.DeleteFunc(slices.Clone(r.columns), func(column *schema.Column) bool { return !slices.Contains(earlier.columns, column) })
@@ -223,8 +224,6 @@ func checkSameColumn(earlier, r *relation, name string) error {
 		name = names(r.columns)
 	}
 	switch {
-	case earlier.searches() && r.searches():
-		return nil
 	case earlier.searches():
 		return invalid("Collection column %s can only be restricted by CONTAINS, CONTAINS KEY, or map-entry equality", name)
 	case earlier.op == cql.Equal:
@@ -315,13 +314,14 @@ func (r *relation) spread(dst, tuples [][]byte) ([][]byte, error) {
 	return dst, nil
 }
 
-// holds tests the current row against the values that appendValues gave.
+// holds tests the current row against the values that appendValues gave. Those of
+// an IN must be in order.
 func (r *relation) holds(env *expr.Env, values [][]byte) (bool, error) {
 	if r.entry != nil {
 		value, err := r.entry.Eval(env)
 		return value != nil && r.entry.Type.Compare(value, values[0]) == 0, err
 	}
-	if r.tuple != nil {
+	if r.tuple != nil || r.op == cql.In {
 		return r.holdsForTuple(env, values)
 	}
 	value, err := env.Row.Value(r.columns[0])
@@ -335,18 +335,23 @@ func (r *relation) holds(env *expr.Env, values [][]byte) (bool, error) {
 }
 
 func (r *relation) holdsForTuple(env *expr.Env, values [][]byte) (bool, error) {
-	for tuple := range slices.Chunk(values, len(r.columns)) {
-		order := 0
-		for i := 0; i < len(tuple) && order == 0; i++ {
-			value, err := env.Row.Value(r.columns[i])
-			if value == nil {
-				return false, err
-			}
-			order = r.columns[i].Type.Compare(value, tuple[i])
+	width, own := len(r.columns), make([][]byte, 0, 4)
+	for _, column := range r.columns {
+		value, err := env.Row.Value(column)
+		if value == nil {
+			return false, err
 		}
-		if r.op.Accepts(order) {
-			return true, nil
-		}
+		own = append(own, value)
 	}
-	return false, nil
+	compareWith := func(tuple int) (order int) {
+		for i := 0; i < width && order == 0; i++ {
+			order = r.columns[i].Type.Compare(own[i], values[tuple*width+i])
+		}
+		return order
+	}
+	if r.op != cql.In {
+		return r.op.Accepts(compareWith(0)), nil
+	}
+	_, found := sort.Find(len(values)/width, compareWith)
+	return found, nil
 }

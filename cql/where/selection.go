@@ -65,6 +65,9 @@ func (s *Selection) Bind(w *Clause, env *expr.Env) error {
 		if err != nil {
 			return err
 		}
+		if r.op == cql.In {
+			values = r.distinct(values)
+		}
 		s.filters = append(s.filters, values)
 	}
 	return nil
@@ -173,14 +176,13 @@ func (s *Selection) combine(relations []*relation, env *expr.Env, times int) (in
 	return count, Size{keys: count * max(times, 1)}.Check()
 }
 
-// distinct sorts the values of an IN on one column, and drops the repeats.
+// distinct sorts the alternatives of an IN, and drops the repeats.
 func (r *relation) distinct(values [][]byte) [][]byte {
+	columns := []*types.Type{r.columns[0].Type}
 	if r.tuple != nil {
-		return values
+		columns = r.tuple.Elems
 	}
-	t := r.columns[0].Type
-	slices.SortFunc(values, t.Compare)
-	return slices.CompactFunc(values, func(a, b []byte) bool { return t.Compare(a, b) == 0 })
+	return types.SortEntries(values, columns, len(columns))
 }
 
 // combination returns the n-th of them, in which the last relation varies most.

@@ -103,7 +103,13 @@ func ForInsert(table *schema.Table, key map[*schema.Column]expr.Expr, onlyStatic
 	return w, w.checkWrite(Write{Verb: "INSERT", OnlyStatic: onlyStatic})
 }
 
+// maxRelations bounds a clause, whose relations are checked in pairs.
+const maxRelations = 1000
+
 func compile(c *expr.Compiler, relations []cql.Relation, allowFiltering, withIndexes bool) (*Clause, error) {
+	if len(relations) > maxRelations {
+		return nil, invalid("The WHERE clause has more than the limit of %d relations", maxRelations)
+	}
 	w := &Clause{table: c.Table}
 	for _, written := range relations {
 		r, err := compileRelation(c, written)
