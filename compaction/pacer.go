@@ -3,7 +3,7 @@ package compaction
 import "context"
 
 // paceEvery is how many bytes are read between looks at the outside world.
-const paceEvery = 64 << 10
+const paceEvery = 8 << 10
 
 // pacer lets long work be cancelled, slowed down and watched.
 type pacer struct {

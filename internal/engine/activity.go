@@ -63,11 +63,6 @@ func (t *Table) seize() {
 	t.compactMu.Lock()
 }
 
-// yieldTime is how long a compaction steps aside while there are requests. Go
-// looks at the network only when a processor idles, so merely yielding would
-// leave clients waiting for up to 10 ms.
-const yieldTime = 20 * time.Microsecond
-
 // startActivity lists j as in progress, and returns its compaction.Job.Pace.
 func (t *Table) startActivity(ctx context.Context, j job) func(step int64) error {
 	s := t.store
@@ -77,15 +72,14 @@ func (t *Table) startActivity(ctx context.Context, j job) func(step int64) error
 	}
 	t.activity.Store(a)
 
+	yielder := yielder{store: s}
 	var earliest time.Time // the throttle allows what is done so far no sooner
 	return func(step int64) error {
 		a.done.Add(step)
 		if err := t.mustStop(j.urgency, a); err != nil || j.urgency == pressing || j.urgency == deadline {
 			return err
 		}
-		if s.requested.Swap(false) && !s.options.Foreground {
-			time.Sleep(yieldTime)
-		}
+		yielder.yield(step)
 		limit := s.Settings().Throughput
 		if limit == 0 {
 			return nil
