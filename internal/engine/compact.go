@@ -76,22 +76,27 @@ func deadFiles(ctx context.Context, inputs []*file, memtables []cell.Source, mer
 		if f.shadow.ends() <= merge.Now {
 			others = memtables
 		}
-		live := slices.DeleteFunc(slices.Clone(others), func(other cell.Source) bool {
-			return !compaction.MayHide(&f.Summary, other.Summary(), merge.Now)
-		})
-		// Cells hide only what is under their own keys; wider deletions need the merge.
-		if len(live) > 0 && (f.HasSpans || f.Census.RowDeletions+f.Census.CollectionDeletions > 0) {
-			continue
-		}
-		sharing, err := compaction.SharingKeys(ctx, f.reader, live, merge.Pace)
-		if err != nil {
+		if hides, err := f.mayHideLive(ctx, others, merge.Now, merge.Pace); err != nil {
 			return nil, err
-		}
-		if len(sharing) == 0 {
+		} else if !hides {
 			dead = append(dead, f)
 		}
 	}
 	return dead, nil
+}
+
+// mayHideLive reports whether f may hide a cell of the others that is live at an
+// instant at which f is dead.
+func (f *file) mayHideLive(ctx context.Context, others []cell.Source, at cell.Instant, pace func(int64) error) (bool, error) {
+	live := slices.DeleteFunc(slices.Clone(others), func(other cell.Source) bool {
+		return !compaction.MayHide(&f.Summary, other.Summary(), at)
+	})
+	// Cells hide only what is under their own keys; wider deletions need the merge.
+	if len(live) > 0 && (f.HasSpans || f.Census.RowDeletions+f.Census.CollectionDeletions > 0) {
+		return true, nil
+	}
+	sharing, err := compaction.SharingKeys(ctx, f.reader, live, pace)
+	return len(sharing) > 0, err
 }
 
 func (t *Table) layoutOf(j job, inputs []*file, now cell.Instant) layout {

@@ -133,3 +133,21 @@ func TestPurgeWithinDoesNotWaitForANewRule(t *testing.T) {
 	h.advance(time.Hour)
 	table.expectRows(0)
 }
+
+func TestOnlyARuledFileThatHidesNothingLosesItsShadow(t *testing.T) {
+	table := newHarness(t).create(TableSpec{Compaction: manual})
+	table.setRule(time.Hour)
+	for _, put := range []struct {
+		row    int
+		anchor time.Duration
+	}{{1, 10 * time.Hour}, {1, 0}, {2, 0}} {
+		table.putWhole(inPartition(put.row), put.anchor)
+		table.flush()
+	}
+	table.restart()
+	table.must(table.table().measureShadows(t.Context()))
+	files := table.table().currentFiles()
+	if hiding, alone := files[1].shadow.ends(), files[2].shadow.ends(); hiding != cell.Never || alone != table.Now().Add(time.Hour) {
+		t.Errorf("the shadows end at %d and %d", hiding, alone)
+	}
+}

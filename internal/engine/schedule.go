@@ -72,7 +72,9 @@ func (t *Table) compactDue(ctx context.Context, inWindow bool) (worked bool, err
 	if crowded {
 		j.urgency = pressing
 	}
-	if err == nil {
+	if err == nil && len(j.inputs) == 0 {
+		err = t.measureShadows(ctx)
+	} else if err == nil {
 		_, _, err = t.compact(ctx, j)
 	}
 	if errors.Is(err, ErrDropped) || errors.Is(err, ErrStopped) {

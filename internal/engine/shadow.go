@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"sync/atomic"
 
@@ -15,7 +16,10 @@ import (
 
 // shadow bounds what a file hides in the table's other files: all of that is
 // dead from an instant on. It is not stored, so after a start it ends Never.
-type shadow struct{ until atomic.Uint64 }
+type shadow struct {
+	until    atomic.Uint64
+	measured int // the version of the rules at the last measureShadows, under Table.compactMu
+}
 
 func (s *shadow) ends() cell.Instant       { return cell.Instant(s.until.Load()) }
 func (s *shadow) set(to cell.Instant)      { s.until.Store(uint64(to)) }
@@ -68,7 +72,7 @@ func (t *Table) carryShadows(c change) {
 		return
 	}
 	// New rules move deadlines, and so void a comparison.
-	void := c.compared == nil || len(c.compared.policy.Rules) != len(t.Policy().Rules)
+	void := c.compared == nil || c.compared.policy.Version() != t.Policy().Version()
 	for _, added := range c.added {
 		if void {
 			added.shadow.set(cell.Never)
@@ -79,4 +83,39 @@ func (t *Table) carryShadows(c change) {
 			}
 		}
 	}
+}
+
+// measureShadows reads the files whose shadows expiry rules have left endless: by
+// a change, or by marking rows that hid their old versions when they were flushed.
+// The caller holds compactMu.
+func (t *Table) measureShadows(ctx context.Context) error {
+	policy := t.Policy()
+	if policy.Hold != 0 {
+		return nil
+	}
+	for _, f := range t.currentFiles() {
+		if stats := f.reader.Stats(); f.HasAnchors && f.shadow.measured < policy.Version() && f.shadow.ends() == cell.Never &&
+			stats.LiveUntil != cell.Never && stats.PurgeableAt(policy) == stats.LiveUntil {
+			if err := t.measureShadow(ctx, f, policy.Version()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Table) measureShadow(ctx context.Context, f *file, version int) error {
+	t.store.flushMu.Lock() // a flush under way would not lengthen an endless shadow
+	defer t.store.flushMu.Unlock()
+	dies := f.reader.Summary().LiveUntil
+	hides, err := f.mayHideLive(ctx, sourcesOf(t.currentFiles()), dies, nil)
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if f.shadow.measured = version; !hides && t.Policy().Version() == version {
+		f.shadow.set(dies)
+	}
+	return nil
 }
