@@ -16,7 +16,6 @@ import (
 const (
 	legacyClass = "legacy_local_table"
 	saiClass    = "StorageAttachedIndex"
-	asciiOption = "ascii"
 )
 
 // indexClass returns the class of a storage-attached index, and nothing for a
@@ -61,18 +60,16 @@ func checkSAI(table *schema.Table, x *schema.Index) error {
 }
 
 func checkSAIOption(name, value string) error {
-	known := []string{index.CaseSensitive, index.Normalize, asciiOption}
-	switch isTrue := strings.EqualFold(value, "true"); {
+	known := []string{index.CaseSensitive, index.Normalize, index.ASCII}
+	switch {
 	case name == "target" || name == "class_name":
 		return cqlerr.Invalid.Errorf("Cannot specify %s as a CUSTOM option", name)
 	case !slices.Contains(known, name):
 		return cqlerr.Config.Errorf("Properties specified [%s] are not understood by %s%s", name, saiClass, cqlerr.Suggest(name, known))
 	case value == "":
 		return cqlerr.Invalid.Errorf("Empty value for boolean option '%s'", name)
-	case !isTrue && !strings.EqualFold(value, "false"):
+	case !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false"):
 		return cqlerr.Invalid.Errorf("Illegal value for boolean option '%s': %s", name, value)
-	case isTrue && name == asciiOption:
-		return cqlerr.Invalid.Errorf("The index option 'ascii' is not supported: index a column that holds the folded text")
 	}
 	return nil
 }

@@ -18,21 +18,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/schema"
 	"github.com/mayfly-db/mayfly/cql/types"
 	"github.com/mayfly-db/mayfly/internal/engine"
-)
-
-// The options of a storage-attached index on text.
-const (
-	CaseSensitive = "case_sensitive"
-	Normalize     = "normalize"
 )
 
 // Index is a [schema.Index], ready for use. It is immutable.
@@ -43,7 +33,7 @@ type Index struct {
 	column    *schema.Column
 	valueType *types.Type // of what is looked up; in an entry of a map, the value's
 
-	foldCase, normalize bool
+	foldCase, normalize, ascii bool
 
 	// ordered says that x answers ranges.
 	ordered bool
@@ -63,6 +53,7 @@ func New(table *schema.Table, definition *schema.Index) *Index {
 		Index: definition, table: table, column: column, valueType: column.Type,
 		foldCase:  strings.EqualFold(definition.Options[CaseSensitive], "false"),
 		normalize: strings.EqualFold(definition.Options[Normalize], "true"),
+		ascii:     strings.EqualFold(definition.Options[ASCII], "true"),
 		ordered:   definition.IsSAI() && slices.Contains(orderedKinds, column.Type.Kind),
 	}
 	switch elems := column.Type.Elems; definition.Part {
@@ -104,20 +95,6 @@ func (x *Index) answers(op cql.Operator, onEntry bool) bool {
 
 // ValueType returns the type of the values that are looked up in x.
 func (x *Index) ValueType() *types.Type { return x.valueType }
-
-// Folds reports whether x takes different texts to be the same.
-func (x *Index) Folds() bool { return x.foldCase || x.normalize }
-
-// Fold returns the form in which x compares a value.
-func (x *Index) Fold(value []byte) []byte {
-	if x.foldCase {
-		value = cases.Lower(language.Und).Bytes(value)
-	}
-	if x.normalize {
-		value = norm.NFC.Bytes(value)
-	}
-	return value
-}
 
 // Spec returns the spec of the table that has an index's entries. It has no
 // grace: keys outlast values by that long, and these keys are values.
