@@ -6,6 +6,7 @@ import (
 	"flag"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 	"github.com/mayfly-db/mayfly/cql/session"
@@ -20,6 +21,7 @@ var (
 	statements = flag.Int("statements", 20_000, "how many statements to send")
 	length     = flag.Int("length", 10_000, "how many steps a history has")
 	histories  = flag.Int("histories", 4, "how many histories run at once")
+	flush      = flag.Duration("flush", 10*time.Second, "how often Cassandra flushes each table")
 	shrink     = flag.Int("shrink", 3, "how many disagreements to shrink")
 )
 
@@ -33,7 +35,7 @@ func TestAgainstCassandra(t *testing.T) {
 	reference := conformance.Target{Session: node, Maintain: leaveAlone}
 	report := run(t, differential.Options{
 		Reference: reference, Subject: openStore(t),
-		Seed: *seed, Statements: *statements, Length: *length, Parallel: *histories, Shrink: *shrink,
+		Seed: *seed, Statements: *statements, Length: *length, Parallel: *histories, FlushPeriod: *flush, Shrink: *shrink,
 	})
 	t.Logf("\n%v", report)
 	requireAgreement(t, report)

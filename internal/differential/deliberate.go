@@ -114,13 +114,16 @@ func wrap(answer []string) string {
 // Cassandra's conversion: Mayfly keeps a varint whole, and refuses a date.
 func (o outcome) wrapsAround() bool {
 	if conformance.IsRefusal(o.subject) {
-		return strings.HasPrefix(o.subject[0], "InvalidRequest: Input date") && toDate.MatchString(o.step().Text) &&
-			!conformance.IsRefusal(o.reference)
+		return dateOutOfRange.MatchString(o.subject[0]) && !conformance.IsRefusal(o.reference) &&
+			(toDate.MatchString(o.step().Text) || o.has(generate.TimeArithmetic))
 	}
 	return strings.Contains(o.step().Text, "AS varint)") && wrap(o.subject) == wrap(o.reference)
 }
 
-var toDate = regexp.MustCompile(`AS date|to_?date`)
+var (
+	toDate         = regexp.MustCompile(`AS date|to_?date`)
+	dateOutOfRange = regexp.MustCompile(`: Input date [-+]?\d{7,}-\d\d-\d\d is out of range`)
+)
 
 func sameDay(answer []string) string {
 	return strings.ReplaceAll(strings.Join(answer, "\n"), "1969-12-31", "1970-01-01")

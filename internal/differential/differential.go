@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,6 +32,9 @@ type Options struct {
 	// which Parallel run at once.
 	Statements, Length, Parallel int
 
+	// FlushPeriod is how often Cassandra flushes each table.
+	FlushPeriod time.Duration
+
 	// Shrink is how many disagreements to shrink.
 	Shrink int
 }
@@ -42,7 +46,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	group.SetLimit(options.Parallel)
 	var mutex sync.Mutex
 	for seed, planned := options.Seed, 0; planned < options.Statements && running.Err() == nil; seed++ {
-		steps := generate.History(seed, options.Length)
+		steps := generate.History(seed, options.Length, options.FlushPeriod)
 		for _, step := range steps {
 			if step.Effect != generate.Maintains {
 				planned++

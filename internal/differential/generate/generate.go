@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mayfly-db/mayfly/cql/types"
 )
@@ -61,6 +62,7 @@ const (
 	DecimalAverage   = "avg of decimals"
 	DecimalOfBigInt  = "arithmetic on a bigint and a decimal"
 	ListOfNullable   = "selector: list of a column that may be null"
+	TimeArithmetic   = "time arithmetic"
 	RepeatedIn       = "IN that repeats a clustering value"
 	TupleSlice       = "WHERE (…) slice"
 	EntryCondition   = "IF on a map's value, which its keys' type would compare otherwise"
@@ -72,6 +74,8 @@ type generator struct {
 	random *rand.Rand
 	length int
 	done   int
+
+	flushPeriod time.Duration
 
 	userTypes []*types.Type
 	tables    []*table
@@ -89,8 +93,9 @@ type generator struct {
 }
 
 // History returns the schema and the statements of a seed, about length in all.
-func History(seed uint64, length int) []Step {
-	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), length: length}
+// Cassandra flushes its tables once in each flushPeriod, unless that is zero.
+func History(seed uint64, length int, flushPeriod time.Duration) []Step {
+	g := &generator{random: rand.New(rand.NewPCG(seed, 0)), length: length, flushPeriod: flushPeriod}
 	steps := []Step{g.write(Defines, g.createType), g.write(Defines, g.createType)}
 	for range tablesPerHistory {
 		steps = append(steps, g.write(Defines, g.createTable))

@@ -279,7 +279,7 @@ func (g *generator) ofInstant(of string, t *types.Type) string {
 	case n < 2:
 		return g.call(of+", "+oneOf(g, "1d", "2d", "1mo", "1h"), "floor")
 	case n < 4 && t != types.TimeUUID:
-		return g.form("time arithmetic", "%s %s %s", of, oneOf(g, "+", "-"), g.value(types.Duration).cql)
+		return g.form(TimeArithmetic, "%s %s %s", of, oneOf(g, "+", "-"), g.value(types.Duration).cql)
 	case n < 5:
 		return g.form("CAST", "CAST(%s AS %s)", of, oneOf(g, types.Date, types.Timestamp))
 	case n < 7 && t == types.Timestamp:

@@ -11,7 +11,7 @@ const tablesPerHistory = 4
 
 // Cassandra has no statement that flushes, so its tables do that on a timer,
 // and compact every two files.
-const tableOptions = "memtable_flush_period_in_ms = 10000" +
+const tableOptions = "memtable_flush_period_in_ms = %d" +
 	" AND compaction = {'class': 'SizeTieredCompactionStrategy', 'min_threshold': 2}"
 
 type column struct {
@@ -156,7 +156,7 @@ func (g *generator) createTable() string {
 }
 
 func (g *generator) tableOptions() []string {
-	t, options := g.table, []string{tableOptions}
+	t, options := g.table, []string{fmt.Sprintf(tableOptions, g.flushPeriod.Milliseconds())}
 	t.descending = repeat(len(t.clustering), func() bool { return g.chance(35) })
 	if slices.Contains(t.descending, true) {
 		options = append(options, g.form("CLUSTERING ORDER", "CLUSTERING ORDER BY (%s)", t.order(len(t.clustering), false)))
