@@ -8,8 +8,8 @@ import (
 	"github.com/mayfly-db/mayfly/cql/types"
 )
 
-// timeMask hides a timestamp that the store chose, and what a TTL has run down.
-const timeMask = `@mask \b\d{16}\b|\B9\d{3}\b`
+// timeMask hides a timestamp that the store chose, and up to 3,000 s that a TTL has run down.
+const timeMask = `@mask \b\d{16}\b|\B[7-9]\d{3}\b`
 
 func (g *generator) selection() string {
 	g.use("SELECT")
