@@ -121,7 +121,7 @@ func (o Options) HeapLimit() int64 {
 // program's code, and the C allocator's slack. A small budget has none to spare.
 func (o *Options) unmanagedMemory() int64 {
 	const small = 64 << 20
-	return min(max(o.MemoryLimit-small, 0)/3, o.MemoryLimit/4)
+	return min(max(o.MemoryLimit-small, 0)/4, o.MemoryLimit/16*3)
 }
 
 // writerMemory bounds what one SSTable writer holds before it is cut off.

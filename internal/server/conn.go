@@ -175,7 +175,7 @@ func (c *conn) close(reason error) {
 	c.noteEnd(reason, refused, draining)
 	c.out.flush()
 	c.running.Wait()
-	c.held.stop()
+	c.held.wait()
 	if draining && c.native {
 		c.out.send(protocol.AppendFrame(nil, &protocol.Header{Version: c.version, Stream: protocol.EventStream}, protocol.Farewell))
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/mayfly-db/mayfly/internal/engine"
 	"github.com/mayfly-db/mayfly/internal/protocol"
@@ -21,19 +22,21 @@ var spareAnswers = sync.Pool{New: func() any { return new(heldAnswer) }}
 // A request with a longer answer waits for the disk itself.
 const maxHeldFrame = 96
 
-// heldAnswers releases a connection's answers as the commit log syncs.
+// heldAnswers releases a connection's answers as the commit log syncs. It has a
+// goroutine only while it has answers, as stacks count with many connections.
 type heldAnswers struct {
 	start sync.Once
 	queue chan *heldAnswer
+	count atomic.Int32 // in the queue, on their way there, or being released
 	ended sync.WaitGroup
 }
 
 func (c *conn) hold(receipt engine.Receipt, stream int16, frame []byte) {
 	h := &c.held
-	h.start.Do(func() {
-		h.queue = make(chan *heldAnswer, maxHeldAnswers)
+	h.start.Do(func() { h.queue = make(chan *heldAnswer, maxHeldAnswers) })
+	if h.count.Add(1) == 1 {
 		h.ended.Go(c.releaseHeld)
-	})
+	}
 	answer := spareAnswers.Get().(*heldAnswer)
 	*answer = heldAnswer{receipt: receipt, stream: stream, length: uint8(len(frame))}
 	copy(answer.frame[:], frame)
@@ -46,7 +49,8 @@ func (c *conn) hold(receipt engine.Receipt, stream int16, frame []byte) {
 }
 
 func (c *conn) releaseHeld() {
-	for answer := range c.held.queue {
+	for more := true; more; more = c.held.count.Add(-1) > 0 {
+		answer := <-c.held.queue
 		if !answer.receipt.Done() {
 			c.out.flush()
 		}
@@ -62,10 +66,5 @@ func (c *conn) releaseHeld() {
 	}
 }
 
-// stop returns once every answer is released. No request may be running.
-func (h *heldAnswers) stop() {
-	if h.queue != nil {
-		close(h.queue)
-		h.ended.Wait()
-	}
-}
+// wait returns once every answer is released. No request may be running.
+func (h *heldAnswers) wait() { h.ended.Wait() }

@@ -46,8 +46,8 @@ func LimitsFor(memoryLimit int64) Limits {
 		RequestBytes:  memoryLimit / 8,
 		AnswerBytes:   memoryLimit / 4,
 		PreparedBytes: int(memoryLimit / 16),
-		Running:       int(memoryLimit / (4 << 20) * 3),
-		SlowRequests:  int(memoryLimit / (2 << 20)),
+		Running:       int(memoryLimit / (2 << 20)),
+		SlowRequests:  int(memoryLimit / (8 << 20) * 3),
 		Stall:         30 * time.Second,
 	}
 }
