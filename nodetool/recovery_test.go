@@ -156,6 +156,35 @@ func TestScrubOfTheCommitLogLeavesTheIndexesWhole(t *testing.T) {
 	s.wantCount("app.t WHERE n = 1", indexedRows)
 }
 
+func TestScrubOwnsUpToALostSegmentOrClock(t *testing.T) {
+	s := openOnDisk(t, engine.Options{TestClock: true, Salvage: true})
+	s.cql("CREATE TABLE app.t (k int PRIMARY KEY)", "INSERT INTO app.t (k) VALUES (1)")
+	s.restart()
+	s.cql("INSERT INTO app.t (k) VALUES (2)")
+	s.harm(s.files("CLOCK")[0])
+	s.must(os.Remove(s.files("*.log")[0]))
+	s.open()
+	s.wantOutput("scrub", "Lost: a whole segment", "Those writes are gone", "What had expired by a later time can reappear")
+	s.wantCount("app.t", 1)
+}
+
+func TestVerifyReadsSnapshots(t *testing.T) {
+	s := newIndexedStore(t)
+	s.cql("CALL snapshot(tag = 'kept')", "CALL compact()")
+	s.wantOutput("verify", "snapshot kept: ok (2 SSTables)")
+	files := s.files("snapshots/kept/*")
+	for _, path := range files {
+		s.harm(path)
+		s.open()
+		s.wantOutput("verify", "snapshot kept: DAMAGED", path, "error: ", "clearsnapshot")
+	}
+	s.wantOutput("verify app", "app.t: ok")
+	s.wantOutput("clearsnapshot -t kept")
+	if s.wantOutput("verify"); len(files) != 6 {
+		t.Errorf("the snapshot had %v", files)
+	}
+}
+
 func TestResetClock(t *testing.T) {
 	var ahead atomic.Int64
 	s := openOnDisk(t, engine.Options{WallClock: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }})

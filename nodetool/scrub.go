@@ -19,16 +19,19 @@ func verifyCommand(connect Connect) *cobra.Command {
 	cmd.Flags().BoolP("force", "f", false, "run, as is always done; Cassandra needs this")
 	refuseFlag(cmd, "quick", "q", "-q (--quick)", "every file is read whole")
 	var damaged int64
+	advice := "nodetool clearsnapshot removes a damaged snapshot"
 	report(cmd, func(args []string) ([]admin.Verdict, error) {
 		verdicts, err := call(cmd, connect, admin.Verify, selectTables(args))
 		for _, verdict := range verdicts {
-			damaged += int64(len(verdict.Damage))
+			if damaged += int64(len(verdict.Damage)); len(verdict.Damage) > 0 && verdict.Kind != admin.SnapshotPart {
+				advice = "nodetool scrub saves what it can"
+			}
 		}
 		return verdicts, err
 	}, documents, describeVerdicts)
 	cmd.PostRunE = func(*cobra.Command, []string) error {
 		if damaged > 0 {
-			return fmt.Errorf("found %s; nodetool scrub saves what it can", count(damaged, "damaged file"))
+			return fmt.Errorf("found %s; %s", count(damaged, "damaged file"), advice)
 		}
 		return nil
 	}
@@ -91,11 +94,14 @@ func describeRepairs(out io.Writer, repairs []admin.Repair) {
 		for _, gap := range r.Gaps {
 			fmt.Fprintf(out, "\tLost: %s\n", gap)
 		}
-		if r.LogBytesLost > 0 {
-			fmt.Fprintf(out, "\tLost: %s of the commit log\n", humanBytes(r.LogBytesLost))
+		if r.LogBytesLost != 0 {
+			fmt.Fprintf(out, "\tLost: %s of the commit log\n", either(r.LogBytesLost < 0, "a whole segment", humanBytes(r.LogBytesLost)))
 		}
-		lost := r.LogBytesLost > 0 || len(r.Gaps) > 0
+		lost := r.LogBytesLost != 0 || len(r.Gaps) > 0
 		fmt.Fprintf(out, "\t%s\n", either(lost, consequences[r.Kind], "No data was lost."))
+		if r.TimeLost {
+			fmt.Fprintln(out, "\tTime resumes from the last flush, or from the wall clock if that is later. What had expired by a later time can reappear.")
+		}
 		if r.Reindexed {
 			fmt.Fprintln(out, "\tThe table's indexes were rebuilt.")
 		}

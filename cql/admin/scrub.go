@@ -20,6 +20,7 @@ const (
 	IndexPart    = "index"
 	SchedulePart = "schedule" // what a table's expiry log has yet to record
 	LogPart      = "expiry log"
+	SnapshotPart = "snapshot"
 )
 
 // Part names some of a store's files.
@@ -78,7 +79,8 @@ type Verdict struct {
 }
 
 // Verify is CALL verify, which reads back the store's own files and those of
-// some tables. Damage is in its rows, and is not an error.
+// some tables; if none is named, the snapshots too. Damage is in its rows, and is
+// not an error.
 var Verify = newAction("verify", func(ctx context.Context, env Env, selection Selection) ([]Verdict, error) {
 	groups, err := selectParts(env, selection)
 	if err != nil {
@@ -96,7 +98,14 @@ var Verify = newAction("verify", func(ctx context.Context, env Env, selection Se
 		}
 		verdicts = append(verdicts, found...)
 	}
-	return verdicts, nil
+	if len(selection.Tables) > 0 {
+		return verdicts, nil
+	}
+	snapshots, err := env.Store.VerifySnapshots(ctx)
+	for _, found := range snapshots {
+		verdicts = append(verdicts, Verdict{Part{"snapshot " + found.Tag, SnapshotPart}, int64(found.Files), messages(found.Damage)})
+	}
+	return verdicts, err
 })
 
 func (g *partGroup) verify(ctx context.Context) (verdicts []Verdict, err error) {
@@ -135,7 +144,11 @@ type Repair struct {
 	RowsSaved int64    `cql:"rows_saved"`
 	Gaps      []string `cql:"gaps"`
 
+	// LogBytesLost is -1 if it is unknown.
 	LogBytesLost int64 `cql:"commitlog_bytes_lost"`
+
+	// TimeLost says that the store's time may have gone back.
+	TimeLost bool `cql:"time_lost"`
 
 	// Reindexed says that the indexes of the file's table were rebuilt.
 	Reindexed bool `cql:"indexes_rebuilt"`
@@ -191,7 +204,7 @@ func repairRows(part Part, repairs []engine.Repair, reindexed bool) (rows []Repa
 	for _, r := range repairs {
 		row := Repair{
 			Part: part, Damage: r.Damage.Error(), Original: r.Original, Rows: r.Rows, RowsSaved: r.RowsSaved,
-			Gaps: []string{}, LogBytesLost: r.LogBytesLost, Reindexed: reindexed,
+			Gaps: []string{}, LogBytesLost: r.LogBytesLost, TimeLost: r.LostTime(), Reindexed: reindexed,
 		}
 		for _, gap := range r.Gaps {
 			row.Gaps = append(row.Gaps, describeGap(gap))

@@ -22,7 +22,7 @@ func (r *Registry) salvage() error {
 	}
 	ctx := context.Background()
 	state, err := r.store.ScrubState(ctx)
-	if slices.ContainsFunc(state, func(repair engine.Repair) bool { return repair.LogBytesLost > 0 }) {
+	if slices.ContainsFunc(state, func(repair engine.Repair) bool { return repair.LogBytesLost != 0 }) {
 		for _, table := range userTables(r.Catalog()) {
 			err = errors.Join(err, index.NoteDoubt(ctx, r.store, table))
 		}

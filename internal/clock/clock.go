@@ -240,8 +240,22 @@ func (c *Clock) Save(fs vfs.FS, path string) error {
 func (c *Clock) Verify() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, err := format.ReadHeader(c.file); err != nil {
-		return fmt.Errorf("read %s: %w", c.path, err)
+	return verify(c.file, c.path)
+}
+
+// Verify returns what is wrong with the file of a clock that is not open.
+func Verify(fs vfs.FS, path string) error {
+	file, err := fs.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return verify(file, path)
+}
+
+func verify(file vfs.File, path string) error {
+	if _, err := format.ReadHeader(file); err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
 	}
 	return nil
 }

@@ -18,8 +18,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/record"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/mayfly-db/mayfly/cell"
 )
 
 // maxUnsynced bounds what is buffered when nobody waits for the disk.
@@ -91,9 +89,6 @@ func Open(fs vfs.FS, path func(uint64) string, first, last uint64, to Replayer) 
 
 func (l *Log) read(segment uint64, apply func(record []byte) error) (contents, error) {
 	found, err := replaySegment(l.fs, l.path(segment), segment, apply)
-	if errors.Is(err, os.ErrNotExist) {
-		found.damage.Err, err = fmt.Errorf("the file is missing: %w", cell.ErrCorrupt), nil
-	}
 	if found.damage.Err != nil {
 		found.damage.Err = fmt.Errorf("read %s: %w", l.path(segment), found.damage.Err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/cockroachdb/pebble/v2/record"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -67,8 +68,11 @@ func adoptTail(fs vfs.FS, path string, segment Segment) error {
 type Damage struct {
 	Segment   uint64
 	Err       error
-	BytesLost int64 // of those known to have been synced
+	BytesLost int64 // of those known to have been synced, or Unknown
 }
+
+// Unknown is what a segment has lost if nothing is left of it.
+const Unknown = -1
 
 // blockSize is that of Pebble's log format, which starts afresh in each block.
 const blockSize = 32 << 10
@@ -82,20 +86,29 @@ type contents struct {
 // replaySegment calls apply with each record of a segment. It goes on past
 // damage, which it returns apart from other failures.
 func replaySegment(fs vfs.FS, path string, number uint64, apply func(record []byte) error) (contents, error) {
-	damage := Damage{Segment: number}
 	file, err := fs.Open(path)
-	if err != nil {
-		return contents{damage: damage}, err
+	if errors.Is(err, os.ErrNotExist) {
+		return contents{damage: Damage{number, fmt.Errorf("the file is missing: %w", cell.ErrCorrupt), Unknown}}, nil
+	} else if err != nil {
+		return contents{}, err
 	}
 	defer file.Close()
 	header, err := format.ReadHeader(file)
 	if err == nil && header[0] != number {
 		err = fmt.Errorf("it holds segment %d: %w", header[0], cell.ErrCorrupt)
 	}
-	if damage.Err = err; err != nil && !errors.Is(err, cell.ErrCorrupt) {
+	size, synced, damage := int64(0), int64(header[1]), Damage{Segment: number, Err: err}
+	if errors.Is(err, cell.ErrCorrupt) { // all of the file may have been synced
+		var info vfs.FileInfo
+		if info, err = file.Stat(); err == nil {
+			if synced = info.Size() - statefile.HeaderSize; synced <= trailerSlack {
+				damage.BytesLost = Unknown
+			}
+		}
+	}
+	if err != nil {
 		return contents{}, err
 	}
-	size, synced := int64(0), int64(header[1])
 	for start := int64(0); ; start = (size/blockSize + 1) * blockSize {
 		stream := io.NewSectionReader(file, statefile.HeaderSize+start, 1<<62) // which is read a block at a time
 		length, err := readRecords(numbered(record.NewReader, stream, number), apply)

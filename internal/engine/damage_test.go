@@ -40,6 +40,11 @@ func flip(percents ...int) func([]byte) []byte {
 	}
 }
 
+func zeroFirstPage(content []byte) []byte {
+	clear(content[:4096])
+	return content
+}
+
 func halve(content []byte) []byte { return content[:len(content)/2+1] }
 func lose([]byte) []byte          { return nil }
 
@@ -120,6 +125,7 @@ func TestSalvageOpensAStoreWithDamagedState(t *testing.T) {
 		{manifestName, flip(10), 0}, {manifestName, flip(90), 0}, {catalogName, halve, 0}, {catalogName, flip(0), 0},
 		{clockName, flip(50), 0}, {clockName, lose, 0},
 		{segmentSuffix, flip(0), 0}, {segmentSuffix, flip(40), 300}, {segmentSuffix, halve, rows/2 + 1},
+		{segmentSuffix, zeroFirstPage, 300}, {segmentSuffix, func(content []byte) []byte { return content[:9] }, rows},
 	} {
 		h := newHarness(t)
 		table := h.create(TableSpec{})
@@ -133,7 +139,7 @@ func TestSalvageOpensAStoreWithDamagedState(t *testing.T) {
 		h.options.Salvage = true
 		h.open()
 		repairs, err := h.ScrubState(t.Context())
-		if h.must(err); len(repairs) != 1 || repairs[0].File != harmed || (repairs[0].LogBytesLost > 0) != (test.lost > 0) {
+		if h.must(err); len(repairs) != 1 || repairs[0].File != harmed || (repairs[0].LogBytesLost != 0) != (test.lost > 0) {
 			t.Errorf("%s: %+v", harmed, repairs)
 		}
 		h.options.Salvage = false

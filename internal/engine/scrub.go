@@ -30,9 +30,13 @@ type Repair struct {
 	Rows, RowsSaved int64
 	Gaps            []sstable.Gap
 
-	// LogBytesLost is, for a log segment, how much of it could not be replayed.
+	// LogBytesLost is, for a log segment, how much of it could not be replayed,
+	// or -1 if that is unknown.
 	LogBytesLost int64
 }
+
+// LostTime reports whether the store's time may have gone back.
+func (r *Repair) LostTime() bool { return r.File == clockName }
 
 // Verify reads all the table's files from the disk, and returns how many there
 // are and what is wrong with any.
