@@ -79,9 +79,9 @@ func (w *damagedWorld) suffer(path string) (outcome string) {
 		return "compacted away"
 	}
 
-	w.salvage = true
+	w.options.Salvage = true
 	err := w.tryOpen()
-	if w.salvage = false; w.isRefusal(err) {
+	if w.options.Salvage = false; w.isRefusal(err) {
 		if w.name != "MANIFEST" && w.name != "CATALOG" || len(content) >= len(w.whole[path])/2 {
 			w.Fatal("scrub cannot open the store: ", err)
 		}
@@ -98,7 +98,7 @@ func (w *damagedWorld) suffer(path string) (outcome string) {
 		w.Fatal("after a scrub: ", damage)
 	}
 	repair := repairs[0]
-	admitsLoss := repair.LogBytesLost > 0 || len(repair.Gaps) > 0 && repair.Kind != admin.IndexPart || w.name == "CLOCK"
+	admitsLoss := repair.LogBytesLost != 0 || repair.TimeLost || len(repair.Gaps) > 0 && repair.Kind != admin.IndexPart
 	for query, want := range w.answers {
 		if got := w.execute(query); !admitsLoss && !slices.Equal(got, want) {
 			w.Fatalf("%s has changed, but scrub says only %+v", query, repair)

@@ -20,10 +20,11 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 // world is a store and its model, moving in step.
 type world struct {
 	*testing.T
-	random *rand.Rand
-	disk   *disk
-	store  *exec.Executor
-	trace  []string
+	random  *rand.Rand
+	disk    *disk
+	options engine.Options
+	store   *exec.Executor
+	trace   []string
 
 	// manual is set if only explicit flushes and compactions run. The model then
 	// knows what is stored, and so every count.
@@ -31,9 +32,6 @@ type world struct {
 
 	// ownStamps is set if every write gives its timestamp, as other work uses up the store's.
 	ownStamps bool
-
-	// salvage has the store open as it does for nodetool scrub.
-	salvage bool
 
 	faults    map[fault]int // that have struck
 	alsoCheck func()        // after each
@@ -60,9 +58,16 @@ func (s state) clone() state {
 const replication = " WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}"
 
 // newEmptyWorld has a keyspace and no tables.
-func newEmptyWorld(t *testing.T, seed uint64, manual bool) *world {
+func newEmptyWorld(t *testing.T, seed uint64, manual bool, adjust ...func(*engine.Options)) *world {
 	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), disk: newDisk(seed), manual: manual, faults: map[fault]int{}}
 	w.now = epoch.UnixMilli()
+	w.options = engine.Options{Dir: "data", TestClockStart: epoch, Foreground: true, FileLimit: 40 << 10, Logger: slog.New(slog.DiscardHandler)}
+	if !manual {
+		w.options.MemtableLimit = 48 << 10
+	}
+	for _, f := range adjust {
+		f(&w.options)
+	}
 	w.must(w.tryOpen())
 	t.Cleanup(func() {
 		if w.store.Close(); t.Failed() {
@@ -89,14 +94,8 @@ func newWorld(t *testing.T, seed uint64, compaction string) *world {
 }
 
 func (w *world) tryOpen() error {
-	options := engine.Options{
-		Dir: "data", FS: w.disk.fs(), TestClockStart: epoch, Foreground: true, Salvage: w.salvage,
-		FileLimit: 40 << 10, Logger: slog.New(slog.DiscardHandler),
-	}
-	if !w.manual {
-		options.MemtableLimit = 48 << 10
-	}
-	store, err := exec.Open(options)
+	w.options.FS = w.disk.fs()
+	store, err := exec.Open(w.options)
 	if err == nil {
 		w.store = store
 	}
