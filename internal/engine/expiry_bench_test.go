@@ -1,45 +1,53 @@
 package engine
 
 import (
-	"fmt"
 	"log/slog"
+	"os"
 	"testing"
 	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
 )
 
-// BenchmarkMassExpiry times the work that follows when seven in ten of 200,000
-// sessions expire at once.
+// BenchmarkMassExpiry times the rewrite to tombstones that follows when seven in
+// ten of 1,000,000 sessions expire at once, within their grace.
 func BenchmarkMassExpiry(b *testing.B) {
 	must := func(err error) {
 		if err != nil {
 			b.Fatal(err)
 		}
 	}
-	for _, policy := range []cell.Policy{{}, defaultGrace} {
-		b.Run(fmt.Sprint("grace=", policy.Grace), func(b *testing.B) {
-			for b.Loop() {
-				b.StopTimer()
-				s, err := Open(Options{Dir: b.TempDir(), TestClock: true, Foreground: true, PeriodicSync: true, Logger: slog.New(slog.DiscardHandler)})
-				must(err)
-				spec := TableSpec{ID: s.NewTableID(), Name: "sessions", Policy: policy}
-				must(s.SetCatalog(Catalog{Tables: []TableSpec{spec}}))
-				for n := range 200_000 {
-					must(writeSession(b, s.Table(spec.ID), n, n%10 < 7))
-				}
-				_, err = s.Table(spec.ID).Flush(b.Context())
-				must(err)
-				b.StartTimer()
-				must(s.AdvanceClock(b.Context(), time.Hour))
-				must(s.Close())
-			}
-		})
+	open := func(dir string) *Store {
+		s, err := Open(Options{Dir: dir, TestClock: true, Foreground: true, PeriodicSync: true, Logger: slog.New(slog.DiscardHandler)})
+		must(err)
+		return s
+	}
+	original := b.TempDir()
+	s := open(original)
+	spec := TableSpec{ID: s.NewTableID(), Name: "sessions", Policy: defaultGrace}
+	must(s.SetCatalog(Catalog{Tables: []TableSpec{spec}}))
+	for n := range 1_000_000 {
+		if n%1000 == 0 {
+			must(s.clock.Advance(3 * time.Millisecond))
+		}
+		must(writeSession(b, s.Table(spec.ID), n, n%10 < 7))
+	}
+	must(s.Drain(b.Context()))
+	must(s.Close())
+	for b.Loop() {
+		b.StopTimer()
+		dir := b.TempDir()
+		must(os.CopyFS(dir, os.DirFS(original)))
+		s := open(dir)
+		b.StartTimer()
+		must(s.AdvanceClock(b.Context(), 2*time.Hour))
+		must(s.Close())
 	}
 }
 
 func writeSession(b *testing.B, table *Table, n int, doomed bool) error {
-	key, value := scattered(n), []byte(session(n))
+	value := []byte(session(n))
+	key := cell.Key(nil).AppendPartition(scattered(n).Token(), []byte(session(-n)[:16])).AppendRegular()
 	w, err := table.store.BeginWrite(b.Context(), key)
 	if err != nil {
 		return err
