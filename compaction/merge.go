@@ -118,7 +118,10 @@ func (m *merge) mergeRow(rows *cell.Merger) error {
 	if err := m.passSpans(key); err != nil {
 		return err
 	}
-	err := rows.Merge(row, func(_ int, version *cell.Row) { m.report.Shadowed += m.countCells(version) })
+	var stored, counted int
+	err := rows.Merge(row, func(_ int, version *cell.Row) {
+		stored, counted = stored+len(version.Cells), counted+m.countCells(version)
+	})
 	if err != nil {
 		return err
 	}
@@ -127,7 +130,9 @@ func (m *merge) mergeRow(rows *cell.Merger) error {
 			return err
 		}
 	}
-	m.report.Shadowed -= m.countCells(row)
+	if len(row.Cells) != stored {
+		m.report.Shadowed += int64(counted - m.countCells(row))
+	}
 
 	if dead := m.expire(row); m.Purge && dead {
 		if err := m.purger.purgeRow(key, row); err != nil {
@@ -140,7 +145,7 @@ func (m *merge) mergeRow(rows *cell.Merger) error {
 	return m.out.AddRow(key, row)
 }
 
-func (m *merge) countCells(row *cell.Row) (count int64) {
+func (m *merge) countCells(row *cell.Row) (count int) {
 	for i := range row.Cells {
 		if m.Policy.Counts(&row.Cells[i]) {
 			count++

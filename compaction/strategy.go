@@ -118,8 +118,18 @@ func (t *Table) Where(condition func(*File) bool) (files []*File) {
 // or nil. Those that are past their grace and hide nothing are removed unread,
 // and the others shrink to their tombstones. Every strategy should start here.
 func (t *Table) Expired() *Task {
+	// Large files shrink one at a time: merging them costs more than it saves, and
+	// keeps all their values on disk until the last is done.
+	var shrinking int64
 	files := t.Where(func(f *File) bool {
-		return f.LiveUntil <= t.Now && (len(f.Expiries) > 0 || f.PurgeableAt(t.Policy) <= t.Now && len(t.Blockers(f)) == 0)
+		switch {
+		case f.PurgeableAt(t.Policy) <= t.Now:
+			return len(f.Expiries) > 0 || len(t.Blockers(f)) == 0
+		case f.LiveUntil > t.Now || len(f.Expiries) == 0 || shrinking >= t.FlushSize/4:
+			return false
+		}
+		shrinking += f.Size
+		return true
 	})
 	if len(files) == 0 {
 		return nil

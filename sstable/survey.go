@@ -2,6 +2,7 @@ package sstable
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/mayfly-db/mayfly/cell"
 )
@@ -99,6 +100,9 @@ func (s *surveyor) include(key cell.Key, lifetime cell.Lifetime, size int) {
 		s.stats.First = bytes.Clone(key)
 	}
 	if token := key.Token(); len(s.tokens) == 0 || token != s.tokens[len(s.tokens)-1] {
+		if len(s.tokens) == cap(s.tokens) {
+			s.tokens = slices.Grow(s.tokens, len(s.tokens)) // append would copy them five times over
+		}
 		s.tokens = append(s.tokens, token)
 	}
 }
