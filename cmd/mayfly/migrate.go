@@ -159,6 +159,8 @@ func (p *progress) show(ctx context.Context, m *migrate.Migration, doing, done s
 	}
 	if err == nil {
 		fmt.Fprintf(p, "%s %s.\n", done, rowsOf(rows, m.Tables()))
+	} else if ctx.Err() != nil {
+		return errors.New("interrupted")
 	}
 	return err
 }

@@ -101,6 +101,8 @@ func TestTerminal(t *testing.T) {
 	term.await("5000\r\n")
 	term.enter("SELECT textAsBlob('é世') FROM t LIMIT 1;\r")
 	term.await("0xc3a9e4b896")
+	term.enter("SELECT textAsBlob('z') FROM t LIMIT 1;" + strings.Repeat("\x02", 19) + "世e\u0301ते\r") // Ctrl-B, to before the z
+	term.await("0xe4b89665cc81e0a4a4e0a5877a")
 	term.enter("SELECT textAsBlob('\x1b[200~é\t世\x1b[201~') FROM t LIMIT 1;\r") // a paste
 	term.await("0xc3a909e4b896")
 	term.enter("SELECT count(*)\rFROM mykeyspace.t;\x1b[A\x05 AS edited\r") // Up, Ctrl-E

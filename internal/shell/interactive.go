@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -81,7 +82,10 @@ func (sh *Shell) newEditor(ctx context.Context, historyFile string, saveHistory 
 		}
 		editor.Prompt.Secondary(func() string { return "" })
 	}
-	editor.Keymap.Register(map[string]func(){"complete": func() { sh.completeAtCursor(ctx, editor) }})
+	editor.Keymap.Register(map[string]func(){
+		"complete":    func() { sh.completeAtCursor(ctx, editor) },
+		"self-insert": insertWhole(editor),
+	})
 	// The arrows move within a statement before they leave it for another.
 	for key, action := range map[string]string{"A": "up-line-or-history", "B": "down-line-or-history"} {
 		for _, prefix := range []string{`\M-[`, `\M-O`} {
@@ -96,6 +100,21 @@ func (sh *Shell) newEditor(ctx context.Context, historyFile string, saveHistory 
 	editor.History.Add("history", history)
 	sh.history.entries = history
 	return editor
+}
+
+// insertWhole returns the command that types a character. The editor's own drops
+// all but the first code point, such as an accent or a vowel sign, and moves the
+// cursor by columns where it counts code points.
+func insertWhole(editor *readline.Shell) func() {
+	insertASCII := editor.Keymap.Commands()["self-insert"]
+	return func() {
+		if character := editor.Keys.Caller(); slices.Max(character) < utf8.RuneSelf {
+			insertASCII()
+		} else {
+			editor.History.SkipSave()
+			editor.Cursor().InsertAt(character...)
+		}
+	}
 }
 
 func (sh *Shell) prompt() string {
