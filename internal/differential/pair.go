@@ -24,6 +24,10 @@ func (options *Options) begin(ctx context.Context, seed uint64) (p pair, err err
 	if p.subject, err = options.Subject.Begin(ctx, p.keyspace); err == nil {
 		p.reference, err = options.Reference.Begin(ctx, p.keyspace)
 	}
+	if err == nil {
+		// Else Cassandra flushes every history's tables whenever one history ends.
+		_, err = p.reference.Answer(ctx, "ALTER KEYSPACE "+p.keyspace+" WITH durable_writes = false")
+	}
 	return p, err
 }
 
