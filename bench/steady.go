@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mayfly-db/mayfly/compaction"
+	"github.com/mayfly-db/mayfly/cql/types"
 	"github.com/mayfly-db/mayfly/internal/engine"
 )
 
@@ -44,14 +45,12 @@ type upkeep struct{ mean, worst, rewritten float64 }
 // tableOptions gives the time-window strategy the 30 windows that Cassandra's
 // manual advises.
 func (m ttlMix) tableOptions(strategy string) string {
-	options := fmt.Sprintf("'class': '%s'", strategy)
-	if strategy != compaction.Expiry { // whose sizes follow from the memtable's
-		options += fmt.Sprint(", 'min_sstable_size': ", 50<<20/shrink)
-	}
+	options := map[string]string{"class": strategy}
 	if strategy == compaction.TimeWindow {
-		options += fmt.Sprintf(", 'compaction_window_unit': 'MINUTES', 'compaction_window_size': %.0f", slices.Max(m.ttls).Minutes()/30)
+		options["compaction_window_unit"] = "MINUTES"
+		options["compaction_window_size"] = fmt.Sprintf("%.0f", slices.Max(m.ttls).Minutes()/30)
 	}
-	return " WITH gc_grace_seconds = 0 AND compaction = {" + options + "}"
+	return " WITH gc_grace_seconds = 0 AND compaction = " + types.QuoteMap(compaction.Shrink(options, shrink))
 }
 
 // sample is a table at one moment.
@@ -86,8 +85,11 @@ func (m ttlMix) feed(r *round, c *cqlStore, store *engine.Store, table *engine.T
 }
 
 func (m ttlMix) under(r *round, strategy string) (u upkeep, err error) {
-	c, store, err := openLocal(r, engine.Options{InMemory: true, TestClock: true, Foreground: true,
-		MemtableLimit: engine.DefaultMemoryLimit / 8 / shrink, FileLimit: 64 << 20 / shrink})
+	options := engine.Options{InMemory: true, TestClock: true, Foreground: true}
+	if err := options.Shrink(shrink); err != nil {
+		return u, err
+	}
+	c, store, err := openLocal(r, options)
 	if err == nil {
 		err = c.exec(createSessions + m.tableOptions(strategy))
 	}

@@ -122,11 +122,7 @@ func (r *Run) tableOptions(created map[string]string, scale int) (string, error)
 	}
 	entries["compaction"] = compaction.Shrink(entries["compaction"], scale)
 	for option, values := range entries {
-		var pairs []string
-		for entry, value := range values {
-			pairs = append(pairs, types.QuoteString(entry)+": "+types.QuoteString(value))
-		}
-		clauses = append(clauses, types.QuoteName(option)+" = {"+strings.Join(pairs, ", ")+"}")
+		clauses = append(clauses, types.QuoteName(option)+" = "+types.QuoteMap(values))
 	}
 	slices.Sort(clauses)
 	return " WITH " + strings.Join(clauses, " AND "), nil

@@ -149,7 +149,7 @@ func optionCQL(field any) string {
 	case *time.Duration:
 		return types.QuoteString(types.PeriodSpan(*field).String())
 	case *map[string]string:
-		return "{" + strings.Join(entries(*field, types.QuoteString), ", ") + "}"
+		return types.QuoteMap(*field)
 	case *map[string][]byte:
 		return "{" + strings.Join(entries(*field, func(blob []byte) string { return "0x" + hex.EncodeToString(blob) }), ", ") + "}"
 	}

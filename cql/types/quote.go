@@ -1,6 +1,7 @@
 package types
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -34,3 +35,12 @@ func isPlainName(name string) bool {
 
 // QuoteString returns s as a CQL string constant.
 func QuoteString(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
+
+// QuoteMap returns m as a CQL map of string constants, in the order of its keys.
+func QuoteMap(m map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		pairs = append(pairs, QuoteString(key)+": "+QuoteString(m[key]))
+	}
+	return "{" + strings.Join(pairs, ", ") + "}"
+}
