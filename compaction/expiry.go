@@ -3,7 +3,6 @@ package compaction
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
 )
@@ -29,17 +28,6 @@ const (
 	// part of a full flush.
 	maxCuts      = 20
 	tinyPerFlush = 128
-
-	// A file is rewritten when this share of it is dead, or this share is dead
-	// or hidden; or when it has been left alone for long, and this share is.
-	deadLimit    = 0.2
-	wasteLimit   = 0.35
-	residueLimit = 0.01
-	residueAge   = 24 * time.Hour
-
-	// blockerPatience is how long a tombstone waits, per flush's worth of data
-	// that must be rewritten to be rid of it. Others gather meanwhile.
-	blockerPatience = 10 * time.Minute
 )
 
 func newExpiry(o *Options) Strategy { return &expiry{defaultTiers(o)} }
@@ -158,58 +146,4 @@ func (e *expiry) bestMergeFrom(first mortalRun, runs []mortalRun, width float64,
 		}
 	}
 	return best, bestWorth
-}
-
-// reclaim rewrites the files of one run that waste too much space.
-func reclaim(t *Table) *Task {
-	var size, dead float64
-	for _, f := range t.Files {
-		size, dead = size+float64(f.Size), dead+float64(f.Size)*t.DeadShare(f)
-	}
-	// Waiting for a file to die is free only while the table can afford it.
-	impatient := dead > deadLimit*size
-	wasteful := t.Where(func(f *File) bool {
-		dead := t.DeadShare(f)
-		waste := dead + (1-dead)*f.Hidden
-		if left, age := endOf(t, f)-t.Now, t.Now-f.Dates.First(); left > 0 && left <= age/4 && (!impatient || left <= lastMoment) {
-			return false
-		}
-		return dead >= deadLimit || waste >= wasteLimit || waste >= residueLimit && t.Now >= f.Created.Add(residueAge)
-	})
-	if len(wasteful) == 0 {
-		return nil
-	}
-	files := Runs(wasteful)[0].Files
-	hidden := slices.ContainsFunc(files, func(f *File) bool { return f.Hidden > 0 })
-	return &Task{Files: files, Split: true, DropHidden: hidden, Reason: "dead or overwritten data"}
-}
-
-// lastMoment is a wait, in milliseconds, that is never worth a rewrite.
-const lastMoment = 5000
-
-// endOf returns when Table.Expired will next deal with f.
-func endOf(t *Table, f *File) cell.Instant {
-	if f.LiveUntil > t.Now {
-		return f.LiveUntil
-	}
-	return f.PurgeableAt(t.Policy)
-}
-
-// unblock merges tombstones that are past their grace with the older data that
-// keeps them on disk: at once if that is little, and otherwise after a while.
-func unblock(t *Table) *Task {
-	for _, f := range t.Files {
-		if len(f.Blockers) == 0 {
-			continue
-		}
-		blockers := t.Blockers(f)
-		var wait time.Duration
-		if size := sizeOf(blockers) + f.Size - f.Unpurged; size > max(t.FlushSize, 4*f.Unpurged) {
-			wait = min(time.Duration(size/t.FlushSize)*blockerPatience, residueAge)
-		}
-		if t.Now >= f.Created.Add(wait) {
-			return &Task{Files: append(blockers, f), Split: true, Reason: "tombstones held by older data"}
-		}
-	}
-	return nil
 }

@@ -53,7 +53,7 @@ func expiring(percent int64, in time.Duration) trait {
 }
 
 func blockedByFirst() trait {
-	return func(f *compaction.File) { f.Blockers = []uint64{1} }
+	return func(f *compaction.File) { f.Blockers, f.Unpurged = []uint64{1}, f.Bytes }
 }
 
 func hidden(share float64) trait { return func(f *compaction.File) { f.Hidden = share } }
@@ -110,9 +110,12 @@ func TestPicks(t *testing.T) {
 		{"Expiry", files{file(20, written(time.Hour), expiring(10, 0)), file(20, written(time.Hour), expiring(30, 0))}, "[2]"},
 		{"Expiry", files{file(20, hidden(0.2)), file(20, hidden(0.5))}, "[2]"},
 		{"Expiry", files{file(20, written(day), expiring(100, time.Hour), hidden(0.5))}, "[]"},
-		{"Expiry", files{file(20), file(1, blockedByFirst())}, "[1 2]"},
-		{"Expiry", files{file(2000), file(1, blockedByFirst())}, "[]"},
-		{"Expiry", files{file(2000), file(1, written(day), blockedByFirst())}, "[1 2]"},
+		{"Expiry", files{file(4), file(1, blockedByFirst())}, "[1 2]"},
+		{"Expiry", files{file(6, written(time.Hour)), file(1, blockedByFirst())}, "[]"},
+		{"Expiry", files{file(6, written(4*time.Hour)), file(1, blockedByFirst())}, "[1]"},
+		{"Expiry", files{file(2000, written(day-time.Hour)), file(1, blockedByFirst())}, "[]"},
+		{"Expiry", files{file(2000, written(day)), file(1, blockedByFirst())}, "[1]"},
+		{"Expiry", files{file(2000, written(day), expiring(100, day)), file(1, blockedByFirst())}, "[]"},
 	} {
 		table := &compaction.Table{Policy: new(cell.Policy), Now: now, FlushSize: 32 * megabyte}
 		for i, f := range test.files {
