@@ -4,7 +4,8 @@ schema: |
   CREATE TABLE readings (
     sensor int, day date, at timestamp, reading double, detail text,
     PRIMARY KEY ((sensor, day), at)
-  ) WITH CLUSTERING ORDER BY (at DESC) AND default_time_to_live = 604800;
+  ) WITH CLUSTERING ORDER BY (at DESC) AND default_time_to_live = 604800 AND compaction = {
+    'class': 'TimeWindowCompactionStrategy', 'compaction_window_unit': 'HOURS', 'compaction_window_size': 6};
 
 operations:
   - rate: 19/s
