@@ -192,3 +192,14 @@ func TestARunCanBeStopped(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// With no grace, each overwrite leaves a tombstone that an older file holds on disk.
+func TestExpiryDoesNotLoseOnBothSpaceAndWrites(t *testing.T) {
+	runs := run(t, lab.Experiment{
+		Workload: load(t, "overwrite"), Days: 3, Scale: 1024, Strategies: []string{"expiry", "leveled"}, Vary: vary("gc_grace_seconds", "0"),
+	}).Runs
+	if ours, theirs := runs[0], runs[1]; ours.WriteAmplification() > theirs.WriteAmplification() && ours.SpaceAmplification() > theirs.SpaceAmplification() {
+		t.Errorf("expiry wrote %.2f× and stored %.2f×; leveled only %.2f× and %.2f×",
+			ours.WriteAmplification(), ours.SpaceAmplification(), theirs.WriteAmplification(), theirs.SpaceAmplification())
+	}
+}

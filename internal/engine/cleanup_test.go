@@ -66,18 +66,19 @@ func TestSpaceComesBackWithoutTuning(t *testing.T) {
 	for name, test := range map[string]struct {
 		kill func(testTable, int)
 		left int
+		wait time.Duration
 	}{
-		"expiry over permanent rows": {func(table testTable, n int) { table.put(scattered(n), "brief", time.Minute) }, rows / 2},
+		"expiry over permanent rows": {func(table testTable, n int) { table.put(scattered(n), "brief", time.Minute) }, rows / 2, time.Hour},
 		"a few such rows": {func(table testTable, n int) {
 			if n < 10 {
 				table.put(scattered(n), "brief", time.Minute)
 			}
-		}, rows - 5},
-		"deletes":    {func(table testTable, n int) { table.delete(scattered(n)) }, rows / 2},
-		"overwrites": {func(table testTable, n int) { table.put(scattered(n), session(n+1), forever) }, rows},
+		}, rows - 5, 24 * time.Hour}, // so little is worth one rewrite a day
+		"deletes":    {func(table testTable, n int) { table.delete(scattered(n)) }, rows / 2, time.Hour},
+		"overwrites": {func(table testTable, n int) { table.put(scattered(n), session(n+1), forever) }, rows, time.Hour},
 		"partition deletes": {func(table testTable, n int) {
 			table.deleteRange(scattered(n).Partition(), scattered(n).Partition().AppendEnd())
-		}, rows / 2},
+		}, rows / 2, time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {
 			table := newHarness(t, small).create(TableSpec{})
@@ -90,7 +91,7 @@ func TestSpaceComesBackWithoutTuning(t *testing.T) {
 				test.kill(table, n)
 			}
 			table.advance(time.Hour)
-			table.advance(time.Hour)
+			table.advance(test.wait)
 			table.expectRows(test.left)
 			if stats := table.stats(); stats.Tombstones() > 0 || stats.Bytes > perRow*int64(test.left)*5/4 {
 				t.Errorf("%d tombstones and %d bytes are left for rows of %d", stats.Tombstones(), stats.Bytes, perRow*int64(test.left))
