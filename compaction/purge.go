@@ -47,10 +47,11 @@ func newPurger(job *Job) *purger {
 
 // MayHide reports whether metadata leaves it open that something in newer hides
 // a cell in older that is live at now. Deletions win timestamp ties, so equal
-// timestamps count.
+// timestamps count. The deletions in a row reach past newer's last key, to the
+// row's elements, though never out of its partition.
 func MayHide(newer, older *cell.Summary, now cell.Instant) bool {
-	return older.LiveUntil > now && older.Oldest <= newer.Newest &&
-		!newer.Last.Before(older.First) && !older.Last.Before(newer.First)
+	return older.LiveUntil > now && older.Oldest <= newer.Newest && !older.Last.Before(newer.First) &&
+		(!newer.Last.Before(older.First) || newer.Last.SamePartition(older.First))
 }
 
 func (p *purger) close() {
