@@ -2,6 +2,9 @@ package engine
 
 import (
 	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mayfly-db/mayfly/cell"
 	"github.com/mayfly-db/mayfly/compaction"
@@ -29,21 +32,13 @@ func (s *Store) flushLocked(ctx context.Context, tables []*Table) (total compact
 		tables = s.allTables()
 		next, _ = s.freeze(tables)
 	}
-	var changes []change
-	for _, t := range tables {
-		c, report, err := t.writeFrozen(ctx)
-		if err != nil {
-			for _, c := range changes {
-				discardFiles(c.added, true)
-			}
-			return total, err
-		}
-		if report != nil {
-			c.flushed = next
-			changes = append(changes, c)
-			if len(asked) > 0 && t == asked[0] {
-				total = *report
-			}
+	changes, reports, err := s.writeAllFrozen(ctx, tables)
+	if err != nil {
+		return total, err
+	}
+	for i := range changes {
+		if changes[i].flushed = next; len(asked) > 0 && changes[i].table == asked[0] {
+			total = *reports[i]
 		}
 	}
 	if len(changes) > 0 || s.logHasUnneededSegments() {
@@ -53,6 +48,36 @@ func (s *Store) flushLocked(ctx context.Context, tables []*Table) (total compact
 		s.log.Restart()
 	}
 	return total, err
+}
+
+// tablesAtOnce is how many tables a flush writes side by side. Each waits for two
+// syncs, and no memory is free until the last of what may be hundreds is done.
+const tablesAtOnce = 16
+
+// writeAllFrozen returns a change and a report for each of the tables that has
+// frozen memtables.
+func (s *Store) writeAllFrozen(ctx context.Context, tables []*Table) ([]change, []*compaction.Report, error) {
+	changes, reports := make([]change, len(tables)), make([]*compaction.Report, len(tables))
+	group, ctx := errgroup.WithContext(ctx)
+	if group.SetLimit(tablesAtOnce); s.options.Foreground {
+		group.SetLimit(1)
+	}
+	for i, t := range tables {
+		group.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				changes[i], reports[i], err = t.writeFrozen(ctx)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		for _, c := range changes {
+			discardFiles(c.added, true)
+		}
+		return nil, nil, err
+	}
+	return slices.DeleteFunc(changes, func(c change) bool { return c.table == nil }),
+		slices.DeleteFunc(reports, func(r *compaction.Report) bool { return r == nil }), nil
 }
 
 // freeze ends the tables' memtables and the log's segment together. It returns
