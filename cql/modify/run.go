@@ -129,6 +129,9 @@ func (r *Runner) applyStatements(timestamp int64) error {
 			return err
 		}
 	}
+	if err := r.writer.CheckSizes(r.ctx); err != nil {
+		return err
+	}
 	return r.writeCounters()
 }
 

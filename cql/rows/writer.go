@@ -52,6 +52,8 @@ type Writer struct {
 	// that would put a large collection in each of a great many rows.
 	limit, keyBytes int64
 
+	large []largeRow
+
 	element        cell.Row
 	path, spelling []byte
 	elementKey     cell.Key
@@ -60,7 +62,7 @@ type Writer struct {
 // Open points w at a write, which can hold so many bytes.
 func (w *Writer) Open(write *engine.Write, limit int64) {
 	w.write, w.positions, w.limit, w.keyBytes = write, 0, limit, 0
-	w.kept, w.err = nil, nil
+	w.kept, w.err, w.large = nil, nil, nil
 }
 
 // Begin starts on the static or regular row with this key, which it borrows.
@@ -80,6 +82,7 @@ func (w *Writer) End() error {
 	if w.keyBytes > w.limit {
 		return fmt.Errorf("%w: the limit is %d bytes", engine.ErrTooLarge, w.limit)
 	}
+	w.noteIfLarge()
 	w.write.Put(w.table, w.key, &w.row)
 	return w.err
 }
