@@ -53,6 +53,7 @@ var scenarios = []scenario{
 // byNameOnly are the scenarios that take too long to be run by default.
 var byNameOnly = []scenario{
 	{"soak", "30 minutes of mixed load on 500 tables from 1,000 connections; only by name", 1, repeated(soakServer)},
+	{"limits", "jobs at each limit, at a tenth of it and past it; only by name", 1, repeated(limitTrials)},
 }
 
 func main() {
@@ -62,6 +63,7 @@ func main() {
 	flag.Float64Var(&r.scale, "scale", 1, "multiply every row count and duration by this")
 	flag.StringVar(&r.root, "dir", "", "the `directory` for data (default: the system's temporary one)")
 	flag.StringVar(&r.peers, "peers", "", "the `directory` of redis-server and mongod (default: PATH, then that of install-peers)")
+	flag.StringVar(&r.only, "only", "", "run only the jobs of limits that have this `text` in their names")
 	flag.BoolVar(&r.noPeers, "alone", false, "measure Mayfly only")
 	flag.Usage = usage
 	flag.Parse()

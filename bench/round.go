@@ -21,6 +21,9 @@ type round struct {
 	// noPeers measures Mayfly alone, for profiling.
 	noPeers bool
 
+	// only picks jobs of the limits scenario by part of their names.
+	only string
+
 	scenario string
 	rounds   int
 	cleanups []func() error
