@@ -3,6 +3,7 @@ package expirylog_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"testing"
 	"time"
@@ -17,10 +18,10 @@ import (
 // greatest lag that the store owned to. Run it with -benchtime 1x.
 func BenchmarkDelay(b *testing.B) {
 	const seconds = 5
-	for _, rate := range []int{25_000, 50_000, 100_000, 200_000, 400_000} {
+	for _, rate := range []int{100_000, 200_000, 300_000} {
 		b.Run(fmt.Sprint(rate, "-a-second"), func(b *testing.B) {
 			wall := new(skippingClock)
-			s := open(b, engine.Options{Dir: b.TempDir(), WallClock: wall.now})
+			s := open(b, engine.Options{Dir: b.TempDir(), WallClock: wall.now, Logger: slog.New(slog.DiscardHandler)})
 			s.run("CREATE TABLE t (k int PRIMARY KEY, v int) WITH expiry_log = '30d'")
 			start := time.Now().Add(time.Hour)
 			s.fill(fmt.Sprintf("UPDATE t USING EXPIRY %d AND JITTER %d SET v = 1 WHERE k IN (%%s)", start.UnixMilli(), seconds), rate*seconds)

@@ -73,7 +73,7 @@ type page struct {
 
 func (p *page) merge(lower, upper cell.Key) error {
 	size := 0
-	for p.cursor.Scan(lower, upper, false); size < 2*readBytes && p.cursor.Next(); {
+	for p.cursor.Scan(lower, upper, false); size < readBytes && p.cursor.Next(); {
 		e, err := p.entry()
 		if err != nil {
 			return err
