@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/mayfly-db/mayfly/cql/schema"
@@ -53,8 +54,16 @@ func Fields(row any) []Field {
 // columnFields returns the fields of t that are columns, those of embedded
 // structs included.
 func columnFields(t reflect.Type) []reflect.StructField {
-	return slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
+	fields, found := fieldsByType.Load(t)
+	if !found {
+		fields = slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Anonymous })
+		fieldsByType.Store(t, fields)
+	}
+	return fields.([]reflect.StructField)
 }
+
+// fieldsByType spares each row a walk of its type.
+var fieldsByType sync.Map
 
 // columnsOf describes the struct T as columns of a table or procedure.
 func columnsOf[T any](owner string) []session.Column {

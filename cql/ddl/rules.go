@@ -43,6 +43,11 @@ func (r *Registry) changeRule(ctx context.Context, decide func(*schema.Catalog) 
 	if err != nil || change.Table == nil {
 		return change, nil, err
 	}
+	if change.Rule.ID != 0 {
+		if err := r.log.LeaveStart(ctx, change.Table); err != nil {
+			return change, nil, err
+		}
+	}
 	if err := r.dropUnnamed(); err != nil { // which AtOneInstant could not
 		return change, nil, err
 	}

@@ -175,6 +175,21 @@ func (l *Logger) CatchUp(ctx context.Context, table *schema.Table) error {
 	return l.logDue(ctx, found)
 }
 
+// LeaveStart comes before a rule's period changes. A row that the change ended at
+// the very instant at which the option was turned on would look to the first pass
+// as if it had ended before. So that instant must be over or, on a test clock, the pass.
+func (l *Logger) LeaveStart(ctx context.Context, table *schema.Table) error {
+	for _, t := range l.find(table) {
+		if t.since < l.store.Now() {
+			continue
+		}
+		if time.Sleep(time.Millisecond); t.since >= l.store.Now() {
+			return t.adoptAll(ctx)
+		}
+	}
+	return nil
+}
+
 // find returns a list of the table, which is empty if it lacks the option.
 func (l *Logger) find(table *schema.Table) []*logged {
 	return slices.DeleteFunc(slices.Clone(l.all()), func(t *logged) bool { return t.base.ID() != engine.TableID(table.StorageID) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mayfly-db/mayfly/cell"
@@ -16,8 +17,9 @@ import (
 // over what it had done.
 
 const (
-	mendShare      = 16 // the part of the largest write that a batch may fill
-	quickMendBytes = 256 << 10
+	mendShare        = 16 // the part of the largest write that a batch may fill
+	quickMendBytes   = 256 << 10
+	flushMendedBytes = 8 * quickMendBytes // more than marking makes of a quick table
 )
 
 // mender is how far a table is mended.
@@ -25,6 +27,10 @@ type mender struct {
 	mu      sync.Mutex
 	through cell.RuleID // the newest rule that is being mended for
 	walk    *Walk
+
+	// lastFile is the number of the newest file that may have rows from before they
+	// were marked, as far as is known since the store was opened.
+	lastFile atomic.Uint64
 }
 
 // KeepRules gives a store that has just been opened its TableSpec.Rules, which
@@ -75,9 +81,11 @@ func (t *Table) Mend(ctx context.Context) error {
 
 // MendsQuickly reports whether the table is so small that [Table.Mend] takes a few
 // milliseconds, and waits for no flush.
-func (t *Table) MendsQuickly() bool {
+func (t *Table) MendsQuickly() bool { return t.size() <= quickMendBytes }
+
+func (t *Table) size() int64 {
 	usage := t.Usage()
-	return usage.RawBytes+usage.MemtableBytes <= quickMendBytes
+	return usage.RawBytes + usage.MemtableBytes
 }
 
 func (t *Table) mendSome(ctx context.Context) error {
@@ -129,13 +137,16 @@ func (t *Table) mendRows(w *Write, rows, _ []cell.Key) (left int, err error) {
 // since nothing will work them out again. A flush does that, and lets compaction
 // see all that the marked rows replace.
 func (t *Table) finishMending(ctx context.Context) (err error) {
-	if t.Usage().RawBytes > quickMendBytes && t.AutoCompaction() {
+	if t.size() > flushMendedBytes && t.AutoCompaction() {
 		_, err = t.Flush(ctx)
 	} else {
 		err = t.store.log.Sync()
 	}
 	if err != nil {
 		return err
+	}
+	for _, f := range t.currentFiles() {
+		raise(&t.mender.lastFile, f.Number)
 	}
 	return t.store.mended(t.id, t.mender.through)
 }

@@ -76,12 +76,14 @@ const supersededShare = 0.5
 // pickSuperseded returns the removal of what marking has replaced. Those versions
 // look live for ever, so every strategy must be rid of them before the marked rows
 // can be skipped and dropped.
-func pickSuperseded(rules *ruled.Set, files []*compaction.File) *compaction.Task {
+func (t *Table) pickSuperseded(rules *ruled.Set, files []*compaction.File) *compaction.Task {
 	if rules == nil || rules.HasPending() || len(rules.Rules) == 0 {
 		return nil
 	}
 	newest := int(rules.Rules[len(rules.Rules)-1].ID)
-	i := slices.IndexFunc(files, func(f *compaction.File) bool { return f.Rules < newest && f.Hidden >= supersededShare })
+	i := slices.IndexFunc(files, func(f *compaction.File) bool {
+		return (f.Rules < newest || f.Number <= t.mender.lastFile.Load()) && f.Hidden >= supersededShare
+	})
 	if i < 0 {
 		return nil
 	}

@@ -97,7 +97,7 @@ func (t *Table) pick(ctx context.Context) (j job, err error) {
 	if view.Files, err = t.describeHidden(ctx, files); err != nil {
 		return j, err
 	}
-	task := pickSuperseded(config.Rules, view.Files)
+	task := t.pickSuperseded(config.Rules, view.Files)
 	if task == nil {
 		task = config.strategy.Pick(view)
 	}
