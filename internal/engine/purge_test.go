@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"github.com/mayfly-db/mayfly/cell"
 )
 
 // These are the known ways in which purging a tombstone brings data back. Each
@@ -42,6 +44,31 @@ func TestPurgeSeesAnOlderFile(t *testing.T) {
 		table.flush()
 		expectBlocked(table, 1)
 	})
+}
+
+// The two files have no key in common, nor do their ranges of keys meet.
+func TestPurgeSeesTheElementsOfADeletedRow(t *testing.T) {
+	const column = 2
+	for name, deletion := range map[string]func(*Write) *cell.Row{
+		"row": func(w *Write) *cell.Row {
+			return &cell.Row{Deletion: cell.Deletion{Scope: cell.RowScope, Timestamp: w.Timestamp, Date: w.Now}}
+		},
+		"collection": func(w *Write) *cell.Row { return &cell.Row{Cells: []cell.Cell{cell.Clear(column, w.Timestamp, w.Now)}} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			table, key := newHarness(t).create(TableSpec{Compaction: manual}), inPartition(1)
+			table.must(table.write(key, func(w *Write) {
+				element := cell.Row{PathLen: 1, Cells: []cell.Cell{cell.New(column, []byte("old"), w.Timestamp, w.Now, cell.Never)}}
+				w.Put(table.table(), append(inPartition(1).AppendColumn(column), 7), &element)
+			}))
+			table.flush()
+			table.expectRows(1)
+			table.must(table.write(key, func(w *Write) { w.Put(table.table(), key, deletion(w)) }))
+			table.flush()
+			expectBlocked(table, 1)
+			table.expectRows(0)
+		})
+	}
 }
 
 func TestPurgeSeesALateWriteInTheMemtable(t *testing.T) {
