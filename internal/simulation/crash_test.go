@@ -29,6 +29,10 @@ func newCrashWorld(t *testing.T, seed uint64) crashWorld {
 	options := fmt.Sprintf("{'class': '%s'}", classes[seed%uint64(len(classes))])
 	w := crashWorld{&timedWorld{world: newWorld(t, seed, options).withRules().withLedger()}}
 	w.createTimed(options, w.random.IntN(2) == 0)
+	full := w.tables[0]
+	for _, i := range w.random.Perm(len(full.indexTargets()))[2:] { // each makes every crash dearer
+		w.execute("DROP INDEX " + full.indexName(i))
+	}
 	w.ownStamps, w.alsoCheck = true, w.checkTimed
 	return w
 }
@@ -103,7 +107,7 @@ func strike(t *testing.T, usual int, counted []fault, faults ...fault) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := newCrashWorld(t, seed)
 			w.disk.faults = faults
-			w.disk.cutWithin(pick(w.random, 15, 40, 100))
+			w.disk.cutWithin(pick(w.random, 12, 25, 60))
 			w.runHistory(*stepCount / 2)
 			for f, count := range w.faults {
 				if total[f] += count; slices.Contains(counted, f) {
