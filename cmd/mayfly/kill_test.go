@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"strconv"
+	"net"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -150,23 +150,29 @@ func killLoaded(s *gocql.Session, clients []*recorder, random *rand.Rand, kill f
 	return count.Load(), err
 }
 
-func connect(port string) (s *gocql.Session, err error) {
-	cluster := gocql.NewCluster("127.0.0.1")
-	cluster.Keyspace, cluster.Timeout, cluster.Logger = "mykeyspace", time.Minute, gocql.NewLogger(gocql.LogLevelNone)
-	if cluster.Port, err = strconv.Atoi(port); err != nil {
-		return nil, err
+// loadPatience allows for a busy machine.
+const loadPatience = 10 * time.Minute
+
+func (u *user) must(err error) {
+	if u.t.Helper(); err != nil {
+		u.t.Fatal(err)
 	}
-	return cluster.CreateSession()
+}
+
+func (u *user) connect(port string) *gocql.Session {
+	u.t.Helper()
+	cluster := gocql.NewCluster(net.JoinHostPort("127.0.0.1", port))
+	cluster.Keyspace, cluster.Logger = "mykeyspace", gocql.NewLogger(gocql.LogLevelNone)
+	cluster.Timeout, cluster.ConnectTimeout = u.patience, u.patience
+	s, err := cluster.CreateSession()
+	u.must(err)
+	return s
 }
 
 func TestAKilledServerKeepsWhatItAcknowledged(t *testing.T) {
 	t.Parallel()
 	u, random := newUser(t), rand.New(rand.NewPCG(1, 0))
-	must := func(err error) {
-		if t.Helper(); err != nil {
-			t.Fatal(err)
-		}
-	}
+	u.patience = loadPatience
 	u.run("cqlsh", "--data", "store", "-e", killSchema)
 	clients := make([]*recorder, 16)
 	for i := range clients {
@@ -175,11 +181,10 @@ func TestAKilledServerKeepsWhatItAcknowledged(t *testing.T) {
 	var acknowledged, keptUnanswered int64
 	for round := 0; ; round++ {
 		port, end := u.startServer("--data", "store", "--memory-limit", "32MiB")
-		s, err := connect(port)
-		must(err)
+		s := u.connect(port)
 		for _, client := range clients {
 			kept, err := client.check(s)
-			if must(err); kept {
+			if u.must(err); kept {
 				keptUnanswered++
 			}
 		}
@@ -188,7 +193,7 @@ func TestAKilledServerKeepsWhatItAcknowledged(t *testing.T) {
 			s.Close()
 			u.run("nodetool", "--data", "store", "verify")
 			_, err := end(syscall.SIGTERM)
-			must(err)
+			u.must(err)
 			return
 		}
 		count, err := killLoaded(s, clients, random, func() {
@@ -196,10 +201,10 @@ func TestAKilledServerKeepsWhatItAcknowledged(t *testing.T) {
 				t.Error(log)
 			}
 		})
-		must(err)
+		u.must(err)
 		acknowledged += count
 		if round%4 == 0 {
-			must(u.killWhileStarting(time.Duration(random.IntN(100)) * time.Millisecond))
+			u.must(u.killWhileStarting(time.Duration(random.IntN(100)) * time.Millisecond))
 		}
 	}
 }

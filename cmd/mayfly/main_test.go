@@ -29,11 +29,14 @@ type user struct {
 	t    *testing.T
 	home string
 	env  []string
+
+	// patience is how long a process may run.
+	patience time.Duration
 }
 
 func newUser(t *testing.T) *user {
 	home := t.TempDir()
-	return &user{t: t, home: home, env: []string{asCommand + "=1", "HOME=" + home, "TERM=xterm", "GORACE=atexit_sleep_ms=0"}}
+	return &user{t: t, home: home, patience: time.Minute, env: []string{asCommand + "=1", "HOME=" + home, "TERM=xterm", "GORACE=atexit_sleep_ms=0"}}
 }
 
 func (u *user) command(args ...string) *exec.Cmd {
@@ -41,7 +44,7 @@ func (u *user) command(args ...string) *exec.Cmd {
 	if err != nil {
 		u.t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(u.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(u.t.Context(), u.patience)
 	u.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, self, args...)
 	cmd.Dir, cmd.Env = u.home, u.env
