@@ -31,6 +31,7 @@ func describeClockResets(out io.Writer, resets []admin.ClockReset) {
 		}
 		fmt.Fprintf(out, "The store's time went back %s, from %s to %s.\n", formatWait(r.From.Sub(r.To)), formatTime(r.From), formatTime(r.To))
 		fmt.Fprintf(out, "Cells and deletions written in between, and now dated to the present: %d\n", r.Retimed)
-		fmt.Fprintln(out, "What expired in between can reappear, unless a flush or a compaction has dropped it. What was deleted stays deleted.")
+		fmt.Fprintln(out, "What expired in between can reappear, unless a flush or a compaction has dropped it.")
+		fmt.Fprintln(out, "What was deleted stays deleted, unless it also expired in between and a compaction then purged its tombstone.")
 	}
 }
