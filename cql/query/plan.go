@@ -80,7 +80,11 @@ func Compile(c *expr.Compiler, s *cql.Select) (p *Plan, err error) {
 	p.warnings = p.aggregationWarnings()
 	p.staticRows = p.Where.TakesWholePartitions()
 	p.skipsRows = p.Where.RestrictsClustering() && !p.indexed
-	p.readsStatic = slices.ContainsFunc(selected, isStatic) || p.Where.Restricts(schema.Static)
+	reads := func(kind schema.ColumnKind) bool {
+		return p.Where.Restricts(kind) || slices.ContainsFunc(selected, func(c *schema.Column) bool { return c.Kind == kind })
+	}
+	// Asked for key columns alone, Cassandra reads every column.
+	p.readsStatic = reads(schema.Static) || len(p.table.Static) > 0 && !reads(schema.Regular)
 	p.needs = c.TakeNeeds()
 	p.projection = rows.Project(p.table, p.needs.Whole)
 	return p, p.compileLimits(c, s)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -25,6 +26,16 @@ var (
 	shrink     = flag.Int("shrink", 3, "how many disagreements to shrink")
 )
 
+var only []uint64
+
+func init() {
+	flag.Func("only", "run just this `seed`; may be repeated", func(text string) error {
+		seed, err := strconv.ParseUint(text, 10, 64)
+		only = append(only, seed)
+		return err
+	})
+}
+
 func TestAgainstCassandra(t *testing.T) {
 	if *cassandra == "" {
 		t.Skip("needs -cassandra")
@@ -35,7 +46,7 @@ func TestAgainstCassandra(t *testing.T) {
 	reference := conformance.Target{Session: node, Maintain: leaveAlone}
 	report := run(t, differential.Options{
 		Reference: reference, Subject: openStore(t),
-		Seed: *seed, Statements: *statements, Length: *length, Parallel: *histories, FlushPeriod: *flush, Shrink: *shrink,
+		Seed: *seed, Only: only, Statements: *statements, Length: *length, Parallel: *histories, FlushPeriod: *flush, Shrink: *shrink,
 	})
 	t.Logf("\n%v", report)
 	requireAgreement(t, report)

@@ -42,6 +42,9 @@ const (
 	repeatedIn     = "Cassandra mistakes a bound after an IN that repeats a value"
 	entryAsKey     = "Cassandra compares a map's value as if it were a key"
 	descendingType = "Cassandra mistakes the type of a descending column"
+	looseConstant  = "Cassandra reads a constant as a tuple, or a number as an address"
+	emptyBraces    = "Cassandra refuses {} for a user type"
+	equalKeys      = "Cassandra shows another spelling of an equal key"
 	untestedRead   = "Cassandra's conditional write takes a row that it does not test as empty"
 )
 
@@ -167,6 +170,53 @@ func (o outcome) isEmpty(answer []string) bool {
 	return !conformance.IsRefusal(answer) && (len(answer) == 1 || len(answer) == 2 && o.has(generate.Aggregate))
 }
 
+// indexesNullList reports whether the reference let a condition have a negative
+// index, which it does while the list is null.
+func (o outcome) indexesNullList() bool {
+	return strings.Contains(o.subject[0], "Invalid negative list index") && o.has(generate.ElementCondition) && !conformance.IsRefusal(o.reference)
+}
+
+var bracesRefusal = regexp.MustCompile(`^InvalidRequest: Invalid set literal for \S+ of type (frozen<)?u\d+>?$`)
+
+var looseRefusal = regexp.MustCompile(`^InvalidRequest: (Invalid \w+ constant \(.*\) for \S+ of type frozen<tuple<|Unable to make inet address from '1')`)
+
+func isMistake(form string) bool { return strings.HasPrefix(form, generate.Mistake) }
+
+var (
+	pastList = regexp.MustCompile(`^InvalidRequest: List index \d out of bound`)
+	listEdit = regexp.MustCompile(`\w\[[\d?]\]`)
+	nullKey  = regexp.MustCompile(`^InvalidRequest: Invalid null value in condition for column`)
+)
+
+// namesTwin reports whether the stores name two mistakes of one kind: in two
+// edits of lists, or in the keys of two members of a batch.
+func (o outcome) namesTwin() bool {
+	both := func(kind *regexp.Regexp) bool {
+		return conformance.IsRefusal(o.reference) && kind.MatchString(o.reference[0]) && kind.MatchString(o.subject[0])
+	}
+	text := o.step().Text
+	return both(pastList) && len(listEdit.FindAllString(text, 2)) == 2 || both(nullKey) && strings.Count(text, ";\n") > 1
+}
+
+var (
+	decimalKey  = regexp.MustCompile(`^CREATE TABLE .*\bc\d+ decimal`)
+	withoutZero = replace(`(\d)\.0\b`, "$1")
+)
+
+// respellsKey reports whether the answers differ as 1 and 1.0 do, in a table
+// where those are one clustering value.
+func (o outcome) respellsKey() bool {
+	return withoutZero(respell(o.reference)) == withoutZero(respell(o.subject)) && respell(o.reference) != respell(o.subject) &&
+		slices.ContainsFunc(o.causes(generate.Defines), func(step generate.Step) bool { return decimalKey.MatchString(step.Text) })
+}
+
+// lateRefusal matches what a write is refused for only if its condition holds.
+var lateRefusal = regexp.MustCompile(`^InvalidRequest: (A TTL must|ttl is too large|List index|Attempted to)`)
+
+func gotPastCondition(answer []string) bool {
+	return len(answer) > 1 && answer[1] == "true" || len(answer) > 0 && lateRefusal.MatchString(answer[0])
+}
+
 // reasonFor returns the reason why o's answers differ, if it is a listed one.
 func reasonFor(o *outcome) string {
 	refused := conformance.IsRefusal(o.subject)
@@ -177,8 +227,16 @@ func reasonFor(o *outcome) string {
 		return internalError
 	case refused && nullRefusal.MatchString(o.subject[0]) && nullOperand.MatchString(o.step().Text):
 		return nullBound
-	case refused && valueRefusal.MatchString(o.subject[0]) && o.matchedNothing():
+	case refused && valueRefusal.MatchString(o.subject[0]) && o.matchedNothing(), refused && o.indexesNullList():
 		return emptyRange
+	case refused && looseRefusal.MatchString(o.subject[0]) && slices.ContainsFunc(o.step().Forms, isMistake):
+		return looseConstant
+	case !refused && strings.Contains(o.step().Text, "{}") && bracesRefusal.MatchString(strings.Join(o.reference, "")):
+		return emptyBraces
+	case refused && o.namesTwin():
+		return twoMistakes
+	case !refused && o.respellsKey():
+		return equalKeys
 	case !refused && respell(o.subject) == respell(o.reference):
 		return spelling
 	case !refused && toDate.MatchString(o.step().Text) && sameDay(o.subject) == sameDay(o.reference):
@@ -187,7 +245,8 @@ func reasonFor(o *outcome) string {
 		return wrappedNumber
 	case refused && o.step().Effect == generate.Writes && o.has(generate.IntoDescending) && mistakesDescending(*o):
 		return descendingType
-	case !refused && !conformance.IsRefusal(o.reference) && o.has(generate.EntryCondition) && isNotApplied(o.reference) != isNotApplied(o.subject):
+	case o.has(generate.EntryCondition) && (isNotApplied(o.reference) && gotPastCondition(o.subject) ||
+		isNotApplied(o.subject) && gotPastCondition(o.reference)):
 		return entryAsKey
 	case o.has(generate.UntestedRead) && strings.HasSuffix(strings.Join(o.reference, ""), "a list which is null"):
 		return untestedRead

@@ -28,6 +28,9 @@ type Options struct {
 	// Seed is that of the first history; each next one adds 1.
 	Seed uint64
 
+	// Only, if it is set, has the seeds to run, in place of Seed and Statements.
+	Only []uint64
+
 	// Statements is the least to send, in histories of about Length steps, of
 	// which Parallel run at once.
 	Statements, Length, Parallel int
@@ -45,12 +48,9 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(options.Parallel)
 	var mutex sync.Mutex
-	for seed, planned := options.Seed, 0; planned < options.Statements && running.Err() == nil; seed++ {
-		steps := generate.History(seed, options.Length, options.FlushPeriod)
-		for _, step := range steps {
-			if step.Effect != generate.Maintains {
-				planned++
-			}
+	for seed, steps := range options.histories {
+		if running.Err() != nil {
+			break
 		}
 		group.Go(func() error {
 			return options.compare(running, seed, steps, func(o outcome) {
@@ -68,6 +68,25 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		}
 	}
 	return report, err
+}
+
+// histories yields each seed of the run, with its steps.
+func (options *Options) histories(yield func(uint64, []generate.Step) bool) {
+	for i, planned := 0, 0; i < len(options.Only) || options.Only == nil && planned < options.Statements; i++ {
+		seed := options.Seed + uint64(i)
+		if options.Only != nil {
+			seed = options.Only[i]
+		}
+		steps := generate.History(seed, options.Length, options.FlushPeriod)
+		for _, step := range steps {
+			if step.Effect != generate.Maintains {
+				planned++
+			}
+		}
+		if !yield(seed, steps) {
+			return
+		}
+	}
 }
 
 // outcome is what became of the last step of a history.

@@ -82,14 +82,20 @@ func byValue(line string) string {
 	})
 }
 
-var descendingRefusal = regexp.MustCompile(`^InvalidRequest: (Cannot use CONTAINS|Function \S+ requires|Invalid call to function|` +
+var descendingRefusal = regexp.MustCompile(`^InvalidRequest: (Cannot use CONTAINS|Function \S+ requires|Invalid call to function|Cannot infer type|` +
 	`Ambiguous|the '.' operation is not supported|Invalid (element|slice|field) selection|\w+ cannot be cast|Type error)`)
 
 func mistakesDescending(o outcome) bool { return descendingRefusal.MatchString(o.reference[0]) }
 
+// listsNull lets the reference go on to fail on a later selector or row.
 func listsNull(o outcome) bool {
 	return strings.Contains(o.subject[0], "null is not supported inside collections") &&
-		strings.Contains(strings.Join(o.reference, "\n"), "[null]")
+		(strings.Contains(strings.Join(o.reference, "\n"), "[null]") || failsOnRow(o.reference))
+}
+
+// failsOnRow reports whether an answer is the refusal of a value that was read.
+func failsOnRow(answer []string) bool {
+	return strings.HasPrefix(answer[0], "FunctionFailure") || strings.HasPrefix(answer[0], "InvalidRequest: In call to function")
 }
 
 // misorders allows other rows only where a LIMIT keeps the first.
@@ -99,7 +105,7 @@ func misorders(o outcome) bool {
 }
 
 func failsPastLimit(o outcome) bool {
-	return strings.HasPrefix(o.reference[0], "FunctionFailure") && !conformance.IsRefusal(o.subject)
+	return failsOnRow(o.reference) && !conformance.IsRefusal(o.subject)
 }
 
 // findsMore reports whether the reference has each of the subject's rows, unless
@@ -110,5 +116,5 @@ func findsMore(o outcome) bool {
 }
 
 func wrapsRing(o outcome) bool {
-	return o.isEmpty(o.subject) && (o.reference[0] == o.subject[0] || strings.HasPrefix(o.reference[0], "FunctionFailure"))
+	return o.isEmpty(o.subject) && (o.reference[0] == o.subject[0] || failsOnRow(o.reference))
 }

@@ -38,8 +38,8 @@ type Report struct {
 
 // Disagreement is a statement to which the stores gave different answers.
 type Disagreement struct {
-	// Alike counts the disagreements of this kind.
-	Alike int
+	// Seeds has the seed of each disagreement of this kind.
+	Seeds []uint64
 
 	outcome
 	kind   string
@@ -70,9 +70,9 @@ func (r *Report) add(o outcome) {
 	}
 	kind := o.kind()
 	if i := slices.IndexFunc(r.Disagreements, func(d *Disagreement) bool { return d.kind == kind }); i >= 0 {
-		r.Disagreements[i].Alike++
+		r.Disagreements[i].Seeds = append(r.Disagreements[i].Seeds, o.seed)
 	} else {
-		r.Disagreements = append(r.Disagreements, &Disagreement{Alike: 1, outcome: o, kind: kind})
+		r.Disagreements = append(r.Disagreements, &Disagreement{Seeds: []uint64{o.seed}, outcome: o, kind: kind})
 	}
 }
 
@@ -85,7 +85,7 @@ func (r *Report) settle() {
 		if theirs == ours || !r.shared[theirs] || !r.shared[ours] {
 			return false
 		}
-		r.Deliberate[twoMistakes] += d.Alike
+		r.Deliberate[twoMistakes] += len(d.Seeds)
 		return true
 	})
 }
@@ -130,7 +130,7 @@ func (d *Disagreement) String() string {
 		steps = append(d.causes(generate.Defines), d.step())
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "# Seed %d, step %d, and %d more like it.\n", d.seed, len(d.history), d.Alike-1)
+	fmt.Fprintf(&b, "# Seed %d, step %d, of those like it in seeds %v.\n", d.seed, len(d.history), d.Seeds)
 	for _, step := range steps {
 		fmt.Fprintln(&b, step.Text)
 	}

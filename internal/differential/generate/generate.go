@@ -62,6 +62,7 @@ const (
 	DecimalAverage   = "avg of decimals"
 	DecimalOfBigInt  = "arithmetic on a bigint and a decimal"
 	ListOfNullable   = "selector: list of a column that may be null"
+	ElementCondition = "IF element"
 	TimeArithmetic   = "time arithmetic"
 	RepeatedIn       = "IN that repeats a clustering value"
 	TupleSlice       = "WHERE (…) slice"

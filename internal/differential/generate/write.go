@@ -304,7 +304,7 @@ func (g *generator) condition(c *column) string {
 		i := g.random.IntN(len(t.Elems))
 		subject, t = g.form("IF field", "%s.%s", c, t.FieldNames[i]), t.Elems[i]
 	case t.Kind == types.KindList || t.Kind == types.KindMap:
-		subject, t = g.form("IF element", "%s[%s]", c, g.elementKey(t)), t.Elems[len(t.Elems)-1]
+		subject, t = g.form(ElementCondition, "%s[%s]", c, g.elementKey(t)), t.Elems[len(t.Elems)-1]
 	}
 	if g.chance(25) {
 		return g.form("IF null", "%s %s null", subject, oneOf(g, "=", "!="))
