@@ -44,6 +44,7 @@ const (
 	descendingType = "Cassandra mistakes the type of a descending column"
 	looseConstant  = "Cassandra reads a constant as a tuple, or a number as an address"
 	emptyBraces    = "Cassandra refuses {} for a user type"
+	vectorSearch   = "Mayfly refuses vector search"
 	equalKeys      = "Cassandra shows another spelling of an equal key"
 	untestedRead   = "Cassandra's conditional write takes a row that it does not test as empty"
 )
@@ -233,6 +234,8 @@ func reasonFor(o *outcome) string {
 		return looseConstant
 	case !refused && strings.Contains(o.step().Text, "{}") && bracesRefusal.MatchString(strings.Join(o.reference, "")):
 		return emptyBraces
+	case refused && strings.HasPrefix(o.subject[0], "InvalidRequest: Vector search") && strings.HasPrefix(o.step().Text, "CREATE INDEX"):
+		return vectorSearch
 	case refused && o.namesTwin():
 		return twoMistakes
 	case !refused && o.respellsKey():
