@@ -12,41 +12,39 @@ import (
 // lineSource yields lines with their ends, and then an error or io.EOF for ever.
 type lineSource func() (string, error)
 
-// lookAhead reads on from the present record until found is true of one, and
-// reports whether it was. The reader stays where it is. It is how a doubt is
-// settled before any row that it touches is written.
-func (r *reader) lookAhead(found func(ahead *reader) bool) (bool, error) {
+// lookAhead reads on from the present record until found is true of one. The
+// reader stays where it is. It is how a doubt is settled before any row that it
+// touches is written.
+func (r *reader) lookAhead(found func(ahead *reader) bool) error {
 	ahead := &reader{options: r.options, line: r.line, untilMark: r.untilMark, spaced: r.spaced, isAhead: true}
 	if r.file != nil {
 		ahead.lines = r.decode(io.NewSectionReader(r.file, 0, math.MaxInt64))
 		for range r.line {
 			_, _ = ahead.lines() // a failure recurs
 		}
-		return ahead.search(found), nil
+		ahead.search(found)
+		return nil
 	}
 	replay, err := r.spool(ahead)
 	if err != nil {
-		return false, fmt.Errorf("keep the rows ahead in a temporary file: %w", err)
+		return fmt.Errorf("keep the rows ahead in a temporary file: %w", err)
 	}
-	return ahead.search(found), replay()
+	ahead.search(found)
+	return replay()
 }
 
 // search goes no further than MAXROWS could, as a pipe may never end. It stops at a
 // failure too, which is for the reader behind to report.
-func (r *reader) search(found func(*reader) bool) bool {
+func (r *reader) search(found func(*reader) bool) {
 	for rows := 0; r.maxRows == unlimited || rows-r.skipRows < r.maxRows; {
 		rec, err := r.next()
-		if err != nil {
-			return false
-		}
-		if found(r) {
-			return true
+		if err != nil || found(r) {
+			return
 		}
 		if !rec.isBlank(0) {
 			rows++
 		}
 	}
-	return false
 }
 
 // spool gives ahead the lines of an input that can be read only once, and keeps

@@ -59,7 +59,7 @@ func (b *binder) parseField(t *types.Type, field int, text string) ([]byte, erro
 	}
 	spelled := &b.traits[slices.IndexFunc(b.traits, func(t trait) bool { return t.field == field && t.spelling == doubt.spelling })]
 	if !spelled.known {
-		if _, err := b.reader.lookAhead(func(ahead *reader) bool { return spelled.note(&ahead.record) }); err != nil {
+		if err := b.reader.lookAhead(func(ahead *reader) bool { return spelled.note(&ahead.record) }); err != nil {
 			return nil, b.reader.fail(err)
 		}
 		spelled.known = true
@@ -90,7 +90,7 @@ func (b *binder) isRow(rec *record, scratch []session.Value) (bool, error) {
 		return true, nil
 	}
 	if !r.hasSeenText {
-		_, err := r.lookAhead(func(ahead *reader) bool {
+		err := r.lookAhead(func(ahead *reader) bool {
 			r.quotesAll = ahead.quotesAll
 			return ahead.hasSeenText
 		})

@@ -193,11 +193,10 @@ func (r *reader) noteFirstEscape() error {
 	if r.escapedAt = r.record.line; r.plainAt > 0 || r.isAhead || r.given["ESCAPE"] {
 		return nil
 	}
-	_, err := r.lookAhead(func(ahead *reader) bool {
+	return r.lookAhead(func(ahead *reader) bool {
 		r.plainAt = ahead.plainAt
 		return r.plainAt > 0
 	})
-	return err
 }
 
 // judge looks for the flaws that belong to no one field.
