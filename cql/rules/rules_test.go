@@ -251,6 +251,20 @@ func TestARuleIsForgottenOnceItsRowsArePurged(t *testing.T) {
 	s.expectRows(0)
 }
 
+func TestMarkingLeavesNoVersionThatLooksLive(t *testing.T) {
+	s := open(t, engine.Options{Foreground: true, MemtableLimit: 4 << 20})
+	s.run("ALTER TABLE t WITH compaction = {'class': 'SizeTieredCompactionStrategy'}")
+	for k := range 3000 {
+		s.run("INSERT INTO t (k, at, v) VALUES (%d, %d, '%01000d')", k, epoch.UnixMilli(), k)
+	}
+	s.run("CREATE EXPIRY r ON t (at) AFTER 1h")
+	s.run("CALL settle()")
+	stats, err := s.table().Stats(t.Context(), true)
+	if s.must(err); stats.Shadowed != 0 || stats.Files == 0 {
+		t.Errorf("%d shadowed cells are left in %d files", stats.Shadowed, stats.Files)
+	}
+}
+
 func TestPreparedRulesAreDescribedSoAsToRecreateThem(t *testing.T) {
 	s := open(t, engine.Options{})
 	prepared, err := s.Prepare(t.Context(), &session.Request{CQL: `CREATE EXPIRY "Old" ON ks.t (at) AFTER ? WHERE v IN ? AND m CONTAINS KEY ?`})

@@ -97,6 +97,9 @@ func (t *Table) mendSome(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if newest := rules.Pending[len(rules.Pending)-1].ID; newest != m.through {
+		if err := t.flushIfLarge(ctx); err != nil {
+			return err
+		}
 		m.through, m.walk = newest, t.mending(rules, func(r *Reader) (bool, error) { return rules.Lacks(r.Key(), r.Row()), nil })
 	}
 	if m.walk.From.Equal(cell.EndKey) {
@@ -133,16 +136,19 @@ func (t *Table) mendRows(w *Write, rows, _ []cell.Key) (left int, err error) {
 	return len(rows) - done, err
 }
 
-// finishMending first makes the anchors durable, those of ordinary writes too,
-// since nothing will work them out again. A flush does that, and lets compaction
-// see all that the marked rows replace.
-func (t *Table) finishMending(ctx context.Context) (err error) {
+// flushIfLarge comes before and after the marking. It keeps the old versions of the
+// rows in files of their own, which compaction then sees to be wholly replaced.
+func (t *Table) flushIfLarge(ctx context.Context) (err error) {
 	if t.size() > flushMendedBytes && t.AutoCompaction() {
 		_, err = t.Flush(ctx)
-	} else {
-		err = t.store.log.Sync()
 	}
-	if err != nil {
+	return err
+}
+
+// finishMending first makes the anchors durable, those of ordinary writes too,
+// since nothing will work them out again.
+func (t *Table) finishMending(ctx context.Context) error {
+	if err := errors.Join(t.flushIfLarge(ctx), t.store.log.Sync()); err != nil {
 		return err
 	}
 	for _, f := range t.currentFiles() {
