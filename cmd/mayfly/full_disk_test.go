@@ -40,10 +40,10 @@ func TestARealDiskFillsUp(t *testing.T) {
 		t.Logf("all %d acknowledged rows are read", rows)
 	}
 	fill := func() {
-		for write() == nil && acknowledged < 2000 {
-		}
-		if acknowledged == 2000 {
-			t.Fatal("the disk is not small")
+		for write() == nil {
+			if acknowledged > 2000 {
+				t.Fatal("the disk is not small")
+			}
 		}
 		check()
 	}

@@ -108,7 +108,7 @@ func (d directory) removeSnapshot() error {
 	if err := cmp.Or(err, d.remove(d.path(snapshotName)), d.sync()); err != nil {
 		return err
 	}
-	paths := append(found.temporary, d.path(manifestName), d.path(catalogName), d.path(clockName))
+	paths := append([]string{d.path(manifestName), d.path(catalogName), d.path(clockName)}, found.temporary...)
 	for _, number := range found.sstables {
 		paths = append(paths, d.sstablePath(number))
 	}

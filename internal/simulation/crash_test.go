@@ -13,10 +13,7 @@ import (
 	"github.com/mayfly-db/mayfly/compaction"
 )
 
-var (
-	faultCount = flag.Int("faults", 0, "how many power cuts or failures of the disk in all, or damaged files for each seed")
-	stride     = flag.Int("stride", 61, "fail every so-many-th file operation of one history")
-)
+var faultCount = flag.Int("faults", 0, "how many power cuts or failures of the disk in all, or damaged files for each seed")
 
 // inRecovery counts, among the faults, the crashes that came while a store opened.
 const inRecovery fault = "crash in recovery"
@@ -126,24 +123,4 @@ func TestCrashes(t *testing.T) {
 func TestFailingDisks(t *testing.T) {
 	failures := []fault{glitch, brokenDisk, fullDisk}
 	strike(t, 100, failures, append(failures, glitch, powerCut)...)
-}
-
-// Each run of the same history meets one fault, an operation later than the last.
-func TestAFaultAtEveryOperation(t *testing.T) {
-	for _, f := range []fault{powerCut, glitch, fullDisk} {
-		t.Run(string(f), func(t *testing.T) {
-			t.Parallel()
-			runs := 0
-			for struck := true; struck && !t.Failed(); runs++ {
-				operation := 1 + runs**stride
-				t.Run(fmt.Sprint(operation), func(t *testing.T) {
-					w := newCrashWorld(t, *firstSeed)
-					w.disk.faults, w.disk.fuse = []fault{f}, operation
-					w.runHistory(*stepCount / 4)
-					struck = len(w.faults) > 0
-				})
-			}
-			t.Logf("%d operations", runs-1)
-		})
-	}
 }

@@ -72,7 +72,8 @@ func (d *disk) inject(op errorfs.Op) error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.struck == noFault {
+	switch d.struck {
+	case noFault:
 		if !d.exposed {
 			return nil
 		}
@@ -82,8 +83,9 @@ func (d *disk) inject(op errorfs.Op) error {
 		if d.struck = pick(d.random, d.faults...); d.struck == powerCut {
 			d.left = cutPower(d.live, d.random)
 		}
-	} else if d.struck == glitch {
+	case glitch:
 		return nil
+	default: // it lasts
 	}
 	if d.struck.fails(op) {
 		return &fs.PathError{Op: "write", Path: op.Path, Err: d.struck.cause()}

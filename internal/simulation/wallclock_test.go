@@ -47,10 +47,11 @@ func (w *wallWorld) wall() time.Time { return time.Now().Add(time.Duration(w.ske
 
 // insist repeats a statement until it is acknowledged.
 func (w *wallWorld) insist(cql string) {
-	for !w.attempt(func() error {
-		defer synctest.Wait() // for the clock's own writes
-		return w.try(cql, nil)
-	}) {
+	for acknowledged := false; !acknowledged; {
+		acknowledged = w.attempt(func() error {
+			defer synctest.Wait() // for the clock's own writes
+			return w.try(cql, nil)
+		})
 	}
 }
 
