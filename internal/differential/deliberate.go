@@ -22,6 +22,7 @@ var keyPhrase = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	`Invalid call to function`,
 	`Ambiguous call to function`,
 	`Unable to convert`,
+	`Cannot add new field .* the following tables`, // which come in no fixed order
 	`More than one restriction was found for the \w+ bound`,
 	`the operation '.*' failed`,
 	`.*?(\{f|'it')`, // the fields of a literal come in no fixed order, and a quote is not doubled
@@ -45,6 +46,7 @@ const (
 	looseConstant  = "Cassandra reads a constant as a tuple, or a number as an address"
 	emptyBraces    = "Cassandra refuses {} for a user type"
 	vectorSearch   = "Mayfly refuses vector search"
+	yearOfEra      = "Cassandra drops the sign of a year before 1"
 	equalKeys      = "Cassandra shows another spelling of an equal key"
 	untestedRead   = "Cassandra's conditional write takes a row that it does not test as empty"
 )
@@ -126,7 +128,7 @@ func (o outcome) wrapsAround() bool {
 
 var (
 	toDate         = regexp.MustCompile(`AS date|to_?date`)
-	dateOutOfRange = regexp.MustCompile(`: Input date [-+]?\d{7,}-\d\d-\d\d is out of range`)
+	dateOutOfRange = regexp.MustCompile(`: Input date \S+ is out of range`)
 )
 
 func sameDay(answer []string) string {
@@ -184,19 +186,20 @@ var looseRefusal = regexp.MustCompile(`^InvalidRequest: (Invalid \w+ constant \(
 func isMistake(form string) bool { return strings.HasPrefix(form, generate.Mistake) }
 
 var (
-	pastList = regexp.MustCompile(`^InvalidRequest: List index \d out of bound`)
+	pastList = regexp.MustCompile(`^InvalidRequest: List index -?\d out of bound`)
 	listEdit = regexp.MustCompile(`\w\[[\d?]\]`)
 	nullKey  = regexp.MustCompile(`^InvalidRequest: Invalid null value in condition for column`)
 )
 
 // namesTwin reports whether the stores name two mistakes of one kind: in two
-// edits of lists, or in the keys of two members of a batch.
+// edits of lists, in the keys of two members of a batch, or in two merged rows.
 func (o outcome) namesTwin() bool {
 	both := func(kind *regexp.Regexp) bool {
 		return conformance.IsRefusal(o.reference) && kind.MatchString(o.reference[0]) && kind.MatchString(o.subject[0])
 	}
 	text := o.step().Text
-	return both(pastList) && len(listEdit.FindAllString(text, 2)) == 2 || both(nullKey) && strings.Count(text, ";\n") > 1
+	return both(pastList) && len(listEdit.FindAllString(text, 2)) == 2 || both(nullKey) && strings.Count(text, ";\n") > 1 ||
+		both(rowFailure) && o.has("ORDER BY") && strings.Contains(text, " IN ")
 }
 
 var (
@@ -244,6 +247,8 @@ func reasonFor(o *outcome) string {
 		return spelling
 	case !refused && toDate.MatchString(o.step().Text) && sameDay(o.subject) == sameDay(o.reference):
 		return dayBefore1970
+	case !refused && strings.ReplaceAll(respell(o.reference), "+292275056-", "-292275055-") == respell(o.subject):
+		return yearOfEra
 	case o.wrapsAround():
 		return wrappedNumber
 	case refused && o.step().Effect == generate.Writes && o.has(generate.IntoDescending) && mistakesDescending(*o):

@@ -33,7 +33,9 @@ var faults = []fault{
 	{form: generate.ListOfNullable, reason: "Cassandra returns a list that holds null", explains: listsNull},
 	{form: generate.MergedJSON, reason: "Cassandra misorders SELECT JSON across partitions", explains: misorders},
 	{form: generate.MergedLimit, reason: "Cassandra computes merged rows that are past the LIMIT", explains: failsPastLimit},
-	{form: generate.StaticContains, reason: "Cassandra finds deleted elements in a static collection", explains: findsMore},
+	{form: generate.StaticContains, reason: "Cassandra finds deleted elements in a static collection", explains: func(o outcome) bool {
+		return findsMore(o) || endsEarly(o)
+	}},
 	{form: generate.EndOfRing, reason: "Cassandra wraps around at an end of the ring", explains: wrapsRing},
 	{form: generate.RepeatedIn, reason: repeatedIn, explains: func(o outcome) bool { return o.mixesBounds() && o.bothAnswered() }},
 }
@@ -90,13 +92,17 @@ func mistakesDescending(o outcome) bool { return descendingRefusal.MatchString(o
 // listsNull lets the reference go on to fail on a later selector or row.
 func listsNull(o outcome) bool {
 	return strings.Contains(o.subject[0], "null is not supported inside collections") &&
-		(strings.Contains(strings.Join(o.reference, "\n"), "[null]") || failsOnRow(o.reference))
+		(nullInList.MatchString(strings.Join(o.reference, "\n")) || failsOnRow(o.reference))
 }
 
-// failsOnRow reports whether an answer is the refusal of a value that was read.
-func failsOnRow(answer []string) bool {
-	return strings.HasPrefix(answer[0], "FunctionFailure") || strings.HasPrefix(answer[0], "InvalidRequest: In call to function")
-}
+var (
+	nullInList = regexp.MustCompile(`\[null\]|\]": \[(""|\{\}|\[\])?\]`) // JSON shows it as an empty value
+
+	// rowFailure matches the refusals of a value that was read.
+	rowFailure = regexp.MustCompile(`^(FunctionFailure|InvalidRequest: (In call to function|The floor function))`)
+)
+
+func failsOnRow(answer []string) bool { return rowFailure.MatchString(answer[0]) }
 
 // misorders allows other rows only where a LIMIT keeps the first.
 func misorders(o outcome) bool {
@@ -113,6 +119,12 @@ func failsPastLimit(o outcome) bool {
 func findsMore(o outcome) bool {
 	return o.bothAnswered() && len(o.reference) >= len(o.subject) && (o.has("LIMIT") || o.has(generate.Aggregate) ||
 		!slices.ContainsFunc(o.subject, func(row string) bool { return !slices.Contains(o.reference, row) }))
+}
+
+// endsEarly reports whether the reference has only the subject's first rows, as
+// it can count rows towards a LIMIT and then drop them.
+func endsEarly(o outcome) bool {
+	return o.bothAnswered() && o.has("LIMIT") && len(o.reference) < len(o.subject) && slices.Equal(o.reference, o.subject[:len(o.reference)])
 }
 
 func wrapsRing(o outcome) bool {
