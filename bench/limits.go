@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -42,9 +43,13 @@ type trial struct {
 
 // limitTrials runs each trial on servers of its own.
 func limitTrials(r *round) (failures error) {
+	only, err := regexp.Compile(r.only)
+	if err != nil {
+		return err
+	}
 	table := grid{{"Job", "Size", "CPU", "At a tenth", "Peak memory", "Refused at", "CPU", "Peak memory"}}
 	for _, t := range trials {
-		if !strings.Contains(t.name, r.only) {
+		if !only.MatchString(t.name) {
 			continue
 		}
 		cells, err := t.run(r)

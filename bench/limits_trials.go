@@ -114,7 +114,10 @@ var statementTrials = []trial{
 		return onRow(selecting(nested("collection_count([(", "k", ", 1), (k, k)])", n)))
 	}},
 	{"nested to_json", 0, 190, "limit", func(n int) job { return onRow(selecting(nested("to_json(", "v", ")", n))) }},
-	{"nested map keys as JSON", 0, 90, "limit", func(n int) job { return onRow(selecting("JSON " + nested("{", "v", ":k}", n))) }},
+	{"nested map keys as JSON", 0, 60, "limit", func(n int) job {
+		return onRow("SELECT JSON m FROM u").after("CREATE TABLE u (k int PRIMARY KEY, m frozen<"+nested("map<", "text", ", int>", n)+">)",
+			"INSERT INTO u (k, m) VALUES (0, "+nested("{", "'a'", ":1}", n)+")")
+	}},
 	{"nested JSON", 0, 8_000_000, "JSON", func(n int) job { return onRow("INSERT INTO t JSON ?").with([]byte(nested("[", "", "]", n))) }},
 	{"name, bytes", 0, 16_000_000, "65535", func(n int) job { return onRow(selecting("a" + string(filler(n)))) }},
 }
@@ -122,8 +125,8 @@ var statementTrials = []trial{
 var keyTrials = []trial{
 	{"IN, literals", 100_000, 120_000, "100000", func(n int) job { return onRow("SELECT * FROM t WHERE k IN (" + commas("#", n) + ")") }},
 	{"IN, bound", 100_000, 1_000_000, "100000", func(n int) job { return onRow("SELECT * FROM t WHERE k IN ?").with(intList(n)) }},
-	{"IN, written and read in pages", 100_000, 0, "", func(n int) job {
-		return onRow("UPDATE t SET v = '' WHERE k IN ? AND c = 0 AND d = 0", "SELECT * FROM t WHERE k IN ?").with(intList(n))
+	{"IN, written and read", 100_000, 0, "", func(n int) job {
+		return onRow("UPDATE t SET v = '' WHERE k IN ? AND c = 0 AND d = 0", "SELECT count(*) FROM t WHERE k IN ?").with(intList(n))
 	}},
 	{"IN, with ORDER BY", 100_000, 0, "", func(n int) job {
 		return onRow("SELECT * FROM t WHERE k IN ? ORDER BY c LIMIT 10").after("UPDATE t SET v = '' WHERE k IN ? AND c = 0 AND d = 0").with(intList(n))
@@ -132,7 +135,7 @@ var keyTrials = []trial{
 		return onRow("DELETE FROM t WHERE k IN ? AND c IN ? AND d IN ?").with(intList(n/10_000), intList(100), intList(100))
 	}},
 	{"IN, as a filter on as many rows", 50_000, 0, "", func(n int) job {
-		return onRow("SELECT k FROM t WHERE d IN ? ALLOW FILTERING").after("UPDATE t SET v = '' WHERE k = 0 AND c = 0 AND d IN ?").with(intList(n))
+		return onRow("SELECT count(*) FROM t WHERE d IN ? ALLOW FILTERING").after("UPDATE t SET v = '' WHERE k = 0 AND c = 0 AND d IN ?").with(intList(n))
 	}},
 	{"IN, times a value of 1 MiB", 20, 100_000, "limit", func(n int) job {
 		return onRow("UPDATE t SET b = ? WHERE k IN ? AND c = 0 AND d = 0").with(filler(1<<20), intList(n))
@@ -140,7 +143,7 @@ var keyTrials = []trial{
 	{"key, bytes", 65_000, 16_000_000, "65535", func(n int) job {
 		return onRow("INSERT INTO u (k) VALUES (?)").after("CREATE TABLE u (k text PRIMARY KEY)").with(filler(n))
 	}},
-	{"key of 60,000 bytes, times elements", 400, 1_000_000, "limit", func(n int) job {
+	{"key of 60,000 bytes, times elements", 400, 100_000, "limit", func(n int) job {
 		return onRow("INSERT INTO u (k, s) VALUES (?, ?)").after("CREATE TABLE u (k text PRIMARY KEY, s set<int>)").with(filler(60_000), intList(n))
 	}},
 }
@@ -231,7 +234,9 @@ var schemaTrials = []trial{
 	{"vector, dimensions", 0, 2_000_000_000, "Not enough bytes", func(n int) job {
 		return onRow("INSERT INTO u (k, v) VALUES (0, ?)").after(fmt.Sprintf("CREATE TABLE u (k int PRIMARY KEY, v vector<float, %d>)", n)).with(filler(4))
 	}},
-	{"tables, created", 500, 0, "", func(n int) job { return onRow(series("CREATE TABLE u# (k int PRIMARY KEY, v text)", n)...) }},
+	{"tables, beside 20 schema changes", 500, 0, "", func(n int) job {
+		return onRow(series("ALTER TABLE t ADD c# int", 20)...).after(series("CREATE TABLE u# (k int PRIMARY KEY, v text)", n)...)
+	}},
 	{"tables, written, flushed and described", 500, 0, "", func(n int) job {
 		return onRow(append(series("INSERT INTO u# (k) VALUES (0)", n), "CALL flush()", "DESCRIBE SCHEMA")...).
 			after(series("CREATE TABLE u# (k int PRIMARY KEY, v text)", n)...)

@@ -63,7 +63,7 @@ func main() {
 	flag.Float64Var(&r.scale, "scale", 1, "multiply every row count and duration by this")
 	flag.StringVar(&r.root, "dir", "", "the `directory` for data (default: the system's temporary one)")
 	flag.StringVar(&r.peers, "peers", "", "the `directory` of redis-server and mongod (default: PATH, then that of install-peers)")
-	flag.StringVar(&r.only, "only", "", "run only the jobs of limits that have this `text` in their names")
+	flag.StringVar(&r.only, "only", "", "run only the jobs of limits whose names match this `regexp`")
 	flag.BoolVar(&r.noPeers, "alone", false, "measure Mayfly only")
 	flag.Usage = usage
 	flag.Parse()

@@ -21,7 +21,7 @@ type round struct {
 	// noPeers measures Mayfly alone, for profiling.
 	noPeers bool
 
-	// only picks jobs of the limits scenario by part of their names.
+	// only picks jobs of the limits scenario by a regular expression.
 	only string
 
 	scenario string

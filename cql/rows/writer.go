@@ -201,6 +201,9 @@ func (w *Writer) SetPath(column *schema.Column, path, value []byte) {
 }
 
 func (w *Writer) putElement(column *schema.Column, path, value, spelling []byte) {
+	if w.keyBytes > w.limit {
+		return // End refuses the write
+	}
 	w.elementKey = append(append(w.elementKey[:0], w.key...).AppendColumn(column.ID), path...)
 	w.element = cell.Row{
 		Cells:    append(w.element.Cells[:0], w.cellAt(w.elementKey, column.ID, value)),

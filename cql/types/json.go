@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mayfly-db/mayfly/cql/cqlerr"
 )
@@ -32,6 +33,8 @@ func (t *Type) AppendJSONWithin(dst, v []byte, limit int) []byte {
 		return AppendJSONString(dst, strings.Replace(t.Text(v), "T", " ", 1))
 	case t == Inet:
 		return AppendJSONString(dst, javaAddress(v))
+	case t == Text || t == ASCII:
+		return appendJSONText(dst, v, limit)
 	}
 	return AppendJSONString(dst, t.Text(v))
 }
@@ -72,7 +75,7 @@ func (t *Type) appendJSONParts(dst, v []byte, limit int) []byte {
 		case KindMap:
 			start := len(dst)
 			if dst = t.Elems[0].AppendJSONWithin(dst, part, limit); len(dst) <= limit && dst[start] != '"' {
-				dst = AppendJSONString(dst[:start], string(dst[start:])) // a key must be a string
+				dst = appendJSONText(dst[:start], slices.Clone(dst[start:]), limit) // a key must be a string
 			}
 		case KindUDT:
 			dst = append(AppendJSONString(dst, JSONName(t.FieldNames[i])), ": "...)
@@ -82,6 +85,22 @@ func (t *Type) appendJSONParts(dst, v []byte, limit int) []byte {
 		}
 	}
 	return append(dst, brackets[1])
+}
+
+// appendJSONText escapes a long text piece by piece, as that can make it six times
+// as long, and stops once dst is past limit.
+func appendJSONText(dst, text []byte, limit int) []byte {
+	const pieceSize = 64 << 10
+	for first := true; first || len(text) > 0 && len(dst) <= limit; first = false {
+		end, start := min(pieceSize, len(text)), len(dst)
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		if dst, text = AppendJSONString(dst, string(text[:end])), text[end:]; !first {
+			dst = slices.Delete(dst, start-1, start+1) // the quotes between two pieces
+		}
+	}
+	return dst
 }
 
 // AppendJSONString appends text as a JSON string.

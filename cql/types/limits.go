@@ -25,7 +25,8 @@ func (c *partCount) add(parts int) error {
 // CheckJSONSize refuses a text with more than [MaxParts] values, keys and
 // brackets, which would take a hundred times its size to decode.
 func CheckJSONSize(text []byte) error {
-	if len(text) <= MaxParts {
+	count := func(mark byte) int { return bytes.Count(text, []byte{mark}) }
+	if len(text) <= MaxParts || count(',')+count(':')+2*(count('[')+count('{')) < MaxParts {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))

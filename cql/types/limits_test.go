@@ -29,3 +29,10 @@ func TestValuesOfTooManyPartsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestALongTextIsOneJSONString(t *testing.T) {
+	text := strings.Repeat("é\"\x00€", 30_000)
+	if got := Text.AppendJSON([]byte("x"), []byte(text)); string(got) != string(AppendJSONString([]byte("x"), text)) {
+		t.Errorf("got %d bytes that start %.40s", len(got), got)
+	}
+}

@@ -168,6 +168,9 @@ func (s *Selection) combine(relations []*relation, env *expr.Env, times int) (in
 			return 0, err
 		}
 		if r.op == cql.In {
+			if err := (Size{keys: len(values) / len(r.columns)}).Check(); err != nil {
+				return 0, err
+			}
 			values = r.distinct(values)
 			count = min(count*(len(values)/len(r.columns)), MaxKeys+1)
 		}
