@@ -135,12 +135,11 @@ func (f *storeFlags) open(ctx context.Context, messages io.Writer) (session.Sess
 	return s, err
 }
 
-// limitMemory tells the garbage collector and the C allocator of the store's budget.
+// limitMemory tells the garbage collector of the store's budget.
 func limitMemory(options engine.Options) {
 	// In memory the data itself is on the heap, and no limit can hold.
 	if !options.InMemory && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(options.HeapLimit())
-		limitArenas(max(1, int(options.MemoryLimit/engine.DefaultMemoryLimit)))
 	}
 }
 
