@@ -216,7 +216,7 @@ var schemaTrials = []trial{
 			"INSERT INTO w JSON '{\"k\":0,"+commas(`"c#":1`, n)+"}'", "SELECT * FROM w", "SELECT "+commas("c#", n)+" FROM w").after(wideTable(n))
 	}},
 	{"columns, described", 50_000, 0, "", func(n int) job {
-		return onRow("DESCRIBE TABLE w", "SELECT * FROM system_schema.columns").after(wideTable(n))
+		return onRow("DESCRIBE TABLE w", "SELECT count(*) FROM system_schema.columns").after(wideTable(n))
 	}},
 	{"columns, added and dropped", 50_000, 0, "", func(n int) job {
 		return onRow("ALTER TABLE t ADD ("+commas("c# int", n)+")", "ALTER TABLE t DROP ("+commas("c#", n)+")")

@@ -74,11 +74,14 @@ func addColumns(keyspace *schema.Keyspace, old *schema.Table, d *schema.Definiti
 	if err := checkColumnCount(int(id) + len(s.Add)); err != nil {
 		return err
 	}
-	added := map[string]bool{}
+	added, size := map[string]bool{}, 0
 	for _, definition := range s.Add {
 		column, err := defineColumn(keyspace, definition, id+1)
 		if err != nil {
 			return err
+		}
+		if size += column.Type.SpelledSize(schema.MaxSize); size > schema.MaxSize {
+			return schema.ErrTooLarge
 		}
 		if old.FindColumn(column.Name) != nil || added[column.Name] {
 			if s.Lenient {

@@ -120,11 +120,14 @@ func defineColumns(keyspace *schema.Keyspace, s *cql.CreateTable) ([]schema.Colu
 	if err := checkColumnCount(len(s.Columns)); err != nil {
 		return nil, err
 	}
-	declared := make([]schema.Column, len(s.Columns))
+	declared, size := make([]schema.Column, len(s.Columns)), 0
 	for i, definition := range s.Columns {
 		var err error
 		if declared[i], err = defineColumn(keyspace, definition, cell.ColumnID(i+1)); err != nil {
 			return nil, err
+		}
+		if size += declared[i].Type.SpelledSize(schema.MaxSize); size > schema.MaxSize {
+			return nil, schema.ErrTooLarge
 		}
 	}
 	key, err := defineKey(declared, s)

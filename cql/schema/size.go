@@ -9,6 +9,9 @@ const (
 	MaxSize   = 32 << 20 // bytes
 )
 
+// ErrTooLarge refuses a schema past [MaxSize].
+var ErrTooLarge = cqlerr.Invalid.Errorf("The schema would take more than the limit of %d bytes", MaxSize)
+
 // CheckGrowth refuses a catalog that is past a limit, unless it is no further past
 // than the one before it.
 func (c *Catalog) CheckGrowth(before *Catalog) error {
@@ -20,7 +23,7 @@ func (c *Catalog) CheckGrowth(before *Catalog) error {
 	case tables > max(MaxTables, tablesBefore):
 		return cqlerr.Invalid.Errorf("A store cannot have more than the limit of %d tables", MaxTables)
 	case size > max(MaxSize, sizeBefore):
-		return cqlerr.Invalid.Errorf("The schema would take more than the limit of %d bytes", MaxSize)
+		return ErrTooLarge
 	}
 	return nil
 }
