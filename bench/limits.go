@@ -124,7 +124,7 @@ func (j job) try(r *round) (o outcome, err error) {
 
 func (j job) send(c *cqlStore, statements []string) error {
 	for _, text := range statements {
-		request := cql.Request{CQL: text, Keyspace: "bench", PageSize: pageSize}
+		request := cql.Request{CQL: text, Keyspace: "bench"}
 		for i := range strings.Count(text, "?") {
 			request.Values = append(request.Values, cql.Value{Bytes: j.values[i%len(j.values)]})
 		}

@@ -221,7 +221,7 @@ var schemaTrials = []trial{
 	{"columns, added and dropped", 50_000, 0, "", func(n int) job {
 		return onRow("ALTER TABLE t ADD ("+commas("c# int", n)+")", "ALTER TABLE t DROP ("+commas("c#", n)+")")
 	}},
-	{"key columns", 256, 50_000, "256", func(n int) job {
+	{"key columns", 256, 30_000, "256", func(n int) job {
 		return onRow("CREATE TABLE w (" + commas("c# int", n) + ", PRIMARY KEY (" + commas("c#", n) + "))")
 	}},
 	{"columns of a type of 4,000 fields", 100, 60_000, "33554432", func(n int) job {
