@@ -26,6 +26,10 @@ type Job struct {
 	// Pace, if set, is told now and then how many more bytes have been read. It may
 	// sleep, or end the merge with an error.
 	Pace func(bytes int64) error
+
+	// allBlockers has a purge find every source in which a tombstone hides
+	// something, where the first would do.
+	allBlockers bool
 }
 
 // Output takes what a merge keeps, in the order of keys and starts. Its

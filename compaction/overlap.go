@@ -44,3 +44,14 @@ func SharingKeys(ctx context.Context, source cell.Source, others []cell.Source, 
 	}
 	return sharing, rows.Err()
 }
+
+// Covering returns the indexes of the others in which a tombstone of source, of
+// any age, hides a cell that is live at now.
+func Covering(ctx context.Context, source cell.Source, others []cell.Source, policy *cell.Policy, now cell.Instant) ([]int, error) {
+	if len(others) == 0 {
+		return nil, nil
+	}
+	job := Job{Inputs: []cell.Source{source}, Outside: others, Policy: policy, Now: now, Purge: true, IgnoreGrace: true, allBlockers: true}
+	report, err := Merge(ctx, job, &countingOutput{counter: cell.Counter{Policy: policy, Now: now}})
+	return report.Blockers, err
+}

@@ -153,7 +153,7 @@ const anyColumn = cell.MaxColumnID + 1
 
 // hidesLive reports whether a neighbor has a live cell of the column, in
 // [start, end), that was written at or before timestamp.
-func (p *purger) hidesLive(start, end cell.Key, timestamp int64, column cell.ColumnID) (bool, error) {
+func (p *purger) hidesLive(start, end cell.Key, timestamp int64, column cell.ColumnID) (hides bool, err error) {
 	for _, n := range p.neighbors {
 		if n.oldest > timestamp || !cell.Concerns(n.Source, start, end) {
 			continue
@@ -169,13 +169,13 @@ func (p *purger) hidesLive(start, end cell.Key, timestamp int64, column cell.Col
 			if p.job.Policy.ApplyRules(&p.version, p.job.Now); slices.ContainsFunc(p.version.Cells, func(c cell.Cell) bool {
 				return c.Live(p.job.Now) && c.Timestamp <= timestamp && (column == anyColumn || c.Column == column)
 			}) {
-				n.blocks = true
-				return true, nil
+				n.blocks, hides = true, true
+				break
 			}
 		}
-		if err := n.finder.Err(); err != nil {
+		if err := n.finder.Err(); err != nil || hides && !p.job.allBlockers {
 			return true, err
 		}
 	}
-	return false, nil
+	return hides, nil
 }

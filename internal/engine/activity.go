@@ -80,7 +80,7 @@ func (t *Table) startActivity(ctx context.Context, j job) func(step int64) error
 			return err
 		}
 		yielder.yield(step)
-		limit := s.Settings().Throughput
+		limit := t.throughput()
 		if limit == 0 {
 			return nil
 		}
@@ -93,12 +93,21 @@ func (t *Table) startActivity(ctx context.Context, j job) func(step int64) error
 			if err := cmp.Or(ctx.Err(), t.mustStop(j.urgency, a)); err != nil {
 				return err
 			}
-			if s.Settings().Throughput != limit {
+			if t.throughput() != limit {
 				earliest = time.Time{}
 			}
 		}
 		return nil
 	}
+}
+
+// throughput returns the throttle's limit, which is lifted while a sweep may be
+// waiting for the table.
+func (t *Table) throughput() int64 {
+	if t.waiting.Load() > 0 && t.config.Load().PurgeWithin > 0 {
+		return 0
+	}
+	return t.store.Settings().Throughput
 }
 
 func (t *Table) mustStop(u urgency, a *activity) error {

@@ -154,6 +154,30 @@ func TestPurgeWithinLeavesNoBytes(t *testing.T) {
 	}
 }
 
+func TestPurgeWithinDoesNotWaitForADeletionThatIsRepeated(t *testing.T) {
+	const within = 10 * time.Minute
+	table := newHarness(t).create(TableSpec{Policy: defaultGrace, Compaction: manual, Uncompressed: true, PurgeWithin: within})
+	for n := range 2 {
+		table.put(inPartition(n), "secret", forever)
+		table.flush()
+	}
+	for minute := range int(within / time.Minute) {
+		table.deleteRange(inPartition(0), inPartition(2+minute))
+		table.flush()
+		var deletions []int
+		for i, f := range table.table().currentFiles() {
+			if f.HasSpans {
+				deletions = append(deletions, i)
+			}
+		}
+		table.compactFiles(deletions...) // which leaves only the latest
+		table.advance(time.Minute)
+	}
+	if found := table.filesContaining("secret"); len(found) > 0 {
+		t.Errorf("secrets are in %v", found)
+	}
+}
+
 func TestSettingsHoldWorkBackAcrossARestart(t *testing.T) {
 	h := newHarness(t) // at midnight
 	inWindow, paused := h.create(TableSpec{}), h.create(TableSpec{})
@@ -185,25 +209,40 @@ func TestSettingsHoldWorkBackAcrossARestart(t *testing.T) {
 	}
 }
 
-func TestAThrottledCompactionCanBeStopped(t *testing.T) {
-	h := newHarness(t)
-	table := h.create(TableSpec{Compaction: manual})
+// startThrottled fills the table, and starts a compaction that would take days.
+func (t testTable) startThrottled() (done chan error) {
 	for n := range 5000 {
-		table.put(scattered(n), session(n), forever)
+		t.put(scattered(n), session(n), forever)
 	}
-	h.must(h.Configure(func(s *Settings) { s.Throughput = 1 }))
-	done := make(chan error)
+	t.must(t.Configure(func(s *Settings) { s.Throughput = 1 }))
+	done = make(chan error)
 	go func() {
-		_, err := table.table().Compact(t.Context(), CompactOptions{})
+		_, err := t.table().Compact(t.Context(), CompactOptions{})
 		done <- err
 	}()
-	for running := h.Activities(); len(running) == 0 || running[0].Done == 0; running = h.Activities() {
+	for running := t.Activities(); len(running) == 0 || running[0].Done == 0; running = t.Activities() {
 		runtime.Gosched()
 	}
-	if h.StopCompactions(); !errors.Is(<-done, ErrStopped) {
+	return done
+}
+
+func TestAThrottledCompactionCanBeStopped(t *testing.T) {
+	table := newHarness(t).create(TableSpec{Compaction: manual})
+	done := table.startThrottled()
+	if table.StopCompactions(); !errors.Is(<-done, ErrStopped) {
 		t.Error("the compaction was not stopped")
 	}
 	table.expectRows(5000)
+}
+
+func TestAThrottledCompactionDoesNotHoldUpASweep(t *testing.T) {
+	table := newHarness(t).create(TableSpec{Compaction: manual, Uncompressed: true, PurgeWithin: time.Minute})
+	table.put(inPartition(1), "secret", time.Minute)
+	done := table.startThrottled()
+	table.advance(2 * time.Minute)
+	if table.must(<-done); len(table.filesContaining("secret")) > 0 {
+		t.Error("the expired value is still stored")
+	}
 }
 
 func TestGarbageCollectKeepsFilesApart(t *testing.T) {

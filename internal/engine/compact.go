@@ -91,12 +91,16 @@ func (f *file) mayHideLive(ctx context.Context, others []cell.Source, at cell.In
 	live := slices.DeleteFunc(slices.Clone(others), func(other cell.Source) bool {
 		return !compaction.MayHide(&f.Summary, other.Summary(), at)
 	})
-	// Cells hide only what is under their own keys; wider deletions need the merge.
-	if len(live) > 0 && (f.HasSpans || f.Census.RowDeletions+f.Census.CollectionDeletions > 0) {
-		return true, nil
+	if len(live) > 0 && f.hasWideDeletions() {
+		return true, nil // only the merge can tell
 	}
 	sharing, err := compaction.SharingKeys(ctx, f.reader, live, pace)
 	return len(sharing) > 0, err
+}
+
+// hasWideDeletions reports whether f can hide anything under a key that it lacks.
+func (f *file) hasWideDeletions() bool {
+	return f.HasSpans || f.Census.RowDeletions+f.Census.CollectionDeletions > 0
 }
 
 func (t *Table) layoutOf(j job, inputs []*file, now cell.Instant) layout {

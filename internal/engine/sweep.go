@@ -23,7 +23,8 @@ const (
 type sweeper struct {
 	last atomic.Int64 // a cell.Instant
 
-	// No two files with serials up to disjoint share a key.
+	// Of the files with serials up to disjoint, none shares a key with another or
+	// hides a live cell in it.
 	disjoint uint64
 }
 
@@ -55,8 +56,8 @@ func (s *Store) sweepAllDue(ctx context.Context) (failure error) {
 	return failure
 }
 
-// sweep leaves no file of the store with a value of the table that has expired
-// or been overwritten, or with a tombstone that is past its grace.
+// sweep leaves no file of the store with a value of the table that has expired,
+// or been deleted or overwritten, or with a tombstone that is past its grace.
 func (t *Table) sweep(ctx context.Context) error {
 	marked, err := t.markDying(ctx)
 	if err != nil {
@@ -106,18 +107,36 @@ func (t *Table) filesToSweep(ctx context.Context, files []*file) ([]*file, error
 	for i, f := range files {
 		dirty[f] = dirty[f] || f.Expiries.First() <= now || f.HasPurgeable(policy, now) ||
 			f.DroppedColumns < len(policy.Dropped) || f.reader.Summary().Outdated
-		if f.serial <= t.sweeper.disjoint {
-			continue
-		}
-		sharing, err := compaction.SharingKeys(ctx, f.reader, sourcesOf(files[:i]), nil)
+		earlier := t.sweeper.uncompared(f, files[:i])
+		sharing, err := compaction.SharingKeys(ctx, f.reader, sourcesOf(earlier), nil)
 		if err != nil {
 			return nil, err
 		}
 		for _, other := range sharing {
-			dirty[f], dirty[files[other]] = true, true
+			dirty[f], dirty[earlier[other]] = true, true
+		}
+		if !f.hasWideDeletions() {
+			continue
+		}
+		// What these hide cannot wait for their purge: a deletion that keeps being
+		// repeated, or widened, never gets past its grace.
+		others := t.sweeper.uncompared(f, files)
+		covered, err := compaction.Covering(ctx, f.reader, sourcesOf(others), policy, now)
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range covered {
+			dirty[f], dirty[others[other]] = true, true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return !dirty[f] }), nil
+}
+
+// uncompared returns those of the files that no sweep has compared with f.
+func (s *sweeper) uncompared(f *file, files []*file) []*file {
+	return slices.DeleteFunc(slices.Clone(files), func(other *file) bool {
+		return other == f || max(f.serial, other.serial) <= s.disjoint
+	})
 }
 
 func raise(value *atomic.Uint64, least uint64) {
