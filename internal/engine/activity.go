@@ -101,10 +101,10 @@ func (t *Table) startActivity(ctx context.Context, j job) func(step int64) error
 	}
 }
 
-// throughput returns the throttle's limit, which is lifted while a sweep may be
-// waiting for the table.
+// throughput returns the throttle's limit, which is lifted while the table is
+// crowded, or a sweep may be waiting for it.
 func (t *Table) throughput() int64 {
-	if t.waiting.Load() > 0 && t.config.Load().PurgeWithin > 0 {
+	if t.crowded.Load() || t.waiting.Load() > 0 && t.config.Load().PurgeWithin > 0 {
 		return 0
 	}
 	return t.store.Settings().Throughput

@@ -245,6 +245,16 @@ func TestAThrottledCompactionDoesNotHoldUpASweep(t *testing.T) {
 	}
 }
 
+func TestTheThrottleEndsWhenATableGetsCrowded(t *testing.T) {
+	table := newHarness(t).create(TableSpec{Compaction: manual})
+	done := table.startThrottled()
+	for n := range crowdedRuns {
+		table.put(inPartition(n), "value", forever)
+		table.flush()
+	}
+	table.must(<-done)
+}
+
 func TestGarbageCollectKeepsFilesApart(t *testing.T) {
 	table := newHarness(t).create(TableSpec{Compaction: manual})
 	for n := range 10 {

@@ -14,6 +14,10 @@ import (
 // compaction goes ahead whatever the window and the throttle say.
 const crowdedRuns = 96
 
+func areCrowded(files []*file) bool {
+	return len(files) > crowdedRuns && len(compaction.Runs(describe(files))) > crowdedRuns
+}
+
 // settle does the work that is due, as if every instant since had been looked at.
 func (s *Store) settle(ctx context.Context, since cell.Instant) error {
 	inWindow := s.Settings().Window.meets(since, s.planningTime())
@@ -59,7 +63,7 @@ func (t *Table) compactDue(ctx context.Context, inWindow bool) (worked bool, err
 	if err := damageIn(files); err != nil {
 		return false, fmt.Errorf("table %s waits for nodetool scrub: %w", t.Name(), err)
 	}
-	crowded := len(files) > crowdedRuns && len(compaction.Runs(describe(files))) > crowdedRuns
+	crowded := t.crowded.Load()
 	if len(files) == 0 || !inWindow && !crowded {
 		return false, nil
 	}

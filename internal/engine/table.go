@@ -39,6 +39,7 @@ type Table struct {
 	// compactMu is held by whatever removes files.
 	compactMu sync.Mutex
 	waiting   atomic.Int32 // for compactMu, in seize
+	crowded   atomic.Bool  // see crowdedRuns
 	activity  atomic.Pointer[activity]
 	graveyard atomic.Pointer[reader.Range] // what reads want merged
 	sweeper   sweeper
@@ -142,6 +143,7 @@ func (t *Table) install(files []*file, frozen []*frozenMemtable) *version {
 	}
 	old := t.version
 	t.version = newVersion(files, frozen)
+	t.crowded.Store(areCrowded(files))
 	return old
 }
 
