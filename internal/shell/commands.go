@@ -69,6 +69,15 @@ func splitWords(line string) (words []string) {
 	return words
 }
 
+// endsInComment reports whether a command has a comment that runs to the end of
+// its line. Only NODETOOL has flags.
+func endsInComment(line string) bool {
+	return slices.ContainsFunc(token.FindAllStringSubmatch(line, -1), func(match []string) bool {
+		isFlag := match[2] != "" && startsWith(line, "NODETOOL")
+		return strings.HasPrefix(match[0], "//") || strings.HasPrefix(match[0], "--") && !isFlag
+	})
+}
+
 func (sh *Shell) runCommand(ctx context.Context, line string) error {
 	words, all := splitWords(line), commands()
 	i := slices.IndexFunc(all, func(c command) bool { return strings.EqualFold(c.name, words[0]) })

@@ -6,14 +6,16 @@ import (
 	"errors"
 )
 
-// lineReader yields at most one line a call. A splitter asks for no more than
-// it needs, so what was read since the last statement is the next statement
-// and the comments above it.
+// lineReader yields no further than a line's end or a semicolon in one call. A
+// splitter asks for no more than it needs, so what was read since the last
+// statement is the next statement and the comments above it.
 type lineReader struct {
 	in     *bufio.Reader
 	last   []byte // the latest line, or part of one
 	unread []byte // its end
 	lines  int    // line breaks read so far
+
+	atSemicolon bool // whether that is what it yielded last
 
 	// taken counts the lines that COPY has read. The splitter gets a line break
 	// for each, so that its positions stay true.
@@ -25,7 +27,7 @@ type lineReader struct {
 }
 
 func (r *lineReader) Read(p []byte) (int, error) {
-	if len(r.unread) == 0 && r.taken > 0 {
+	if r.atSemicolon = false; len(r.unread) == 0 && r.taken > 0 {
 		r.taken, r.lines = r.taken-1, r.lines+1
 		return copy(p, "\n"), nil
 	}
@@ -38,8 +40,17 @@ func (r *lineReader) Read(p []byte) (int, error) {
 		r.last, r.unread = line, line
 	}
 	n := copy(p, r.unread)
+	if i := bytes.IndexByte(p[:n], ';'); i >= 0 {
+		n, r.atSemicolon = i+1, true
+	}
 	r.unread = r.unread[n:]
 	return n, nil
+}
+
+// skipToLineEnd drops the rest of a comment, whose semicolon ended nothing.
+func (r *lineReader) skipToLineEnd() {
+	r.finishLine()
+	r.unread, r.atSemicolon = r.unread[len(bytes.TrimSuffix(r.unread, []byte("\n"))):], false
 }
 
 // readLine returns the next line, or a part of a long one. CRLF becomes LF, as
@@ -69,6 +80,12 @@ func (r *lineReader) note(line []byte) {
 
 // rows lends out the lines after the present one, whose rest is kept for the splitter.
 func (r *lineReader) rows() byLine {
+	r.finishLine()
+	return byLine{r.in, &r.taken}
+}
+
+// finishLine moves all that is left of the present line out of in's buffer.
+func (r *lineReader) finishLine() {
 	r.unread = bytes.Clone(r.unread)
 	if !bytes.HasSuffix(r.last, []byte("\n")) {
 		rest, _ := r.in.ReadBytes('\n') // a failure recurs at the next read
@@ -76,7 +93,19 @@ func (r *lineReader) rows() byLine {
 		r.last, r.unread = rest, append(r.unread, rest...)
 	}
 	r.last = bytes.Clone(r.last)
-	return byLine{r.in, &r.taken}
+}
+
+// peeker reads ahead as far as in's buffer goes, and consumes nothing.
+type peeker struct {
+	in     *bufio.Reader
+	offset int
+}
+
+func (r *peeker) Read(p []byte) (int, error) {
+	ahead, err := r.in.Peek(max(r.offset+1, r.in.Buffered()))
+	n := copy(p, ahead[r.offset:])
+	r.offset += n
+	return n, err
 }
 
 // byLine yields at most one line a call, so that a COPY takes nothing past the

@@ -2,16 +2,12 @@ package shell
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/internal/csvcopy"
@@ -33,23 +29,35 @@ func newScript(text io.Reader, echo *bool) *script {
 	return &script{lineReader: lines, splitter: cql.NewSplitter(lines, lineCommands()...)}
 }
 
-func decoded(script io.Reader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(script, scriptBuffer), unicode.BOMOverride(transform.Nop))
-}
-
 // next returns the next statement or command. As in cqlsh, a DESCRIBE that is
 // whole at the end of a line needs no semicolon.
 func (s *script) next() (cql.Piece, error) {
 	piece, err := s.splitter.Next()
-	if err != nil || !piece.Command || !isDescribe(piece.Text) {
+	if err != nil || !piece.Command {
 		return piece, err
 	}
-	if piece.Command = false; !parses(piece.Text) && !bytes.Contains(s.last, []byte(";")) {
+	if s.atSemicolon && endsInComment(piece.Text) {
+		s.skipToLineEnd()
+	}
+	if !isDescribe(piece.Text) {
+		return piece, nil
+	}
+	if piece.Command = false; !s.atSemicolon && s.continues(piece.Text) {
 		if rest, err := s.splitter.Next(); err == nil {
 			piece.Text += "\n" + rest.Text
 		}
 	}
 	return piece, nil
+}
+
+// continues reports whether the lines ahead belong to a statement. A whole one
+// may go on too: DESCRIBE KEYSPACE with a name, and any WITH INTERNALS.
+func (s *script) continues(statement string) bool {
+	if !parses(statement) {
+		return true
+	}
+	rest, err := cql.NewSplitter(&peeker{in: s.in}, lineCommands()...).Next()
+	return err == nil && !rest.Command && parses(statement+"\n"+rest.Text)
 }
 
 func isDescribe(statement string) bool { return startsWith(statement, "DESC") }
@@ -83,9 +91,9 @@ func (s *script) hasRowsAhead() bool {
 // The script is UTF-8, or UTF-16 with a byte-order mark. What it wrote is on disk
 // when it returns.
 func (sh *Shell) RunScript(ctx context.Context, name string, text io.Reader) error {
-	reader := interruptible(ctx, decoded(text))
+	reader := interruptible(ctx, text)
 	defer reader.Close()
-	source := newScript(reader, &sh.echo)
+	source := newScript(decoded(reader), &sh.echo)
 	source.whole, _ = text.(io.ReaderAt)
 	line, err := sh.runAll(ctx, source)
 	// A write that did not reach the disk came before whatever else failed.

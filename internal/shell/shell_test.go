@@ -56,11 +56,40 @@ func TestSavedFormsRunAlike(t *testing.T) {
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, script := range map[string]string{
 		"clean": clean, "CRLF": windows, "UTF-8 mark": "\ufeff" + clean, "UTF-16LE": little, "UTF-16BE": big,
+		"CR":         strings.ReplaceAll("-- Ann's\n"+clean, "\n", "\r"),
 		"upper case": strings.ReplaceAll(clean, "flush ks", "FLUSH KS"),
 		"lower case": strings.Replace(strings.ToLower(clean), "simplestrategy", "SimpleStrategy", 1),
 	} {
 		if got, want := runScript(t, openStore(t), JSON, script), `{"v": "é;\n/* 世"}`+"\n"; got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestCRInAStringStays(t *testing.T) {
+	s := openStore(t)
+	runScript(t, s, JSON, setup)
+	if got := runScript(t, s, JSON, "INSERT INTO ks.t (k, v) VALUES (1, 'a\rb'); SELECT v FROM ks.t"); got != `{"v": "a\rb"}`+"\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhereACommandEnds(t *testing.T) {
+	s := openStore(t)
+	runScript(t, s, Table, setup)
+	const after = "\nSELECT v FROM ks.t;\nUSE nowhere"
+	for script, plain := range map[string]string{
+		"USE system; DESCRIBE KEYSPACE\n  ks;":       "\nDESCRIBE KEYSPACE ks;",
+		"DESC ks.t\n-- a remark\nWITH INTERNALS;":    "\n\nDESC ks.t WITH INTERNALS;",
+		"USE ks; DESCRIBE\nTABLE t;":                 "\nDESC ks.t;",
+		"USE ks; DESC KEYSPACE\nHISTORY":             "DESC ks;\nHISTORY",
+		"DESC ks.t --old; DROP TABLE ks.t;":          "DESC ks.t;",
+		"EXPAND ON // wide; DROP TABLE ks.t;":        "EXPAND ON",
+		"NODETOOL flush ks -- all; DROP TABLE ks.t;": "NODETOOL flush ks",
+	} {
+		want := runScript(t, s, Table, plain+after)
+		if got := runScript(t, s, Table, script+after); got != want || !strings.Contains(got, "(0 rows)") {
+			t.Errorf("%q gave\n%s\nwant\n%s", script, got, want)
 		}
 	}
 }
