@@ -96,6 +96,13 @@ func TestOwnFarTimesAreInNoDoubt(t *testing.T) {
 	s.want(s.run("SELECT * FROM p"), before)
 }
 
+func TestZoneOutOfSeason(t *testing.T) {
+	s := newStore(t, people)
+	_, err := s.copy("p (id, seen) FROM STDIN", "1,2024-01-10 12:00 MST\n2,2024-07-10 12:00 MST\n3,2024-07-10 12:00 CEST\n4,2024-11-03 01:30 PST\n")
+	s.wantSaid(err, "line 2", "line 4", "-0700", "2 rows rejected")
+	s.want(s.run("SELECT seen FROM p"), "'2024-01-10T19:00:00.000Z'\n'2024-07-10T10:00:00.000Z'")
+}
+
 func TestRowOfEmptyTexts(t *testing.T) {
 	const schema, empty = "CREATE TABLE e (a text, b text, v text, PRIMARY KEY ((a, b)))", `"","",""` + "\n"
 	eachSource(t, schema, empty+",,\n\nx,y,z\n", func(s *store, load func(target, with string) error) {

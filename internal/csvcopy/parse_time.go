@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/ncruces/go-strftime"
 
@@ -40,9 +41,28 @@ func (o *options) parseTimestamp(text string) (time.Time, error) {
 	}
 	millis, err := types.ParseTimestamp(day + clock)
 	if err != nil {
-		err = errNoDate(text)
+		return time.Time{}, errNoDate(text)
 	}
-	return time.UnixMilli(millis).UTC(), err
+	return time.UnixMilli(millis).UTC(), checkSeason(day+clock, millis)
+}
+
+// seasonalZones gives the offset that each abbreviation stands for. CQL takes one
+// for a region instead, so that MST in July is an hour off for Arizona.
+var seasonalZones = map[string]string{
+	"EST": "-0500", "EDT": "-0400", "CST": "-0600", "CDT": "-0500", "MST": "-0700", "MDT": "-0600", "PST": "-0800", "PDT": "-0700",
+	"WET": "+0000", "WEST": "+0100", "CET": "+0100", "CEST": "+0200", "EET": "+0200", "EEST": "+0300",
+}
+
+// checkSeason refuses a time that its zone's offset puts elsewhere than at millis.
+func checkSeason(text string, millis int64) error {
+	wall := strings.TrimRightFunc(text, unicode.IsLetter)
+	zone := text[len(wall):]
+	if offset, ok := seasonalZones[zone]; ok {
+		if fixed, err := types.ParseTimestamp(strings.TrimSpace(wall) + offset); err == nil && fixed != millis {
+			return fmt.Errorf("'%.40s' may be an hour off, as its region is not always on %s then: write an offset such as %s, or a zone such as America/Denver", text, zone, offset)
+		}
+	}
+	return nil
 }
 
 // spells reports whether DATETIMEFORMAT reads a day out of digits.
