@@ -1,8 +1,10 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,11 +25,12 @@ type LogPosition struct {
 // ExpiryLog returns the next entries of the expiry log, in the order of their
 // sequence whatever their tables. It returns none once the caller has them all.
 var ExpiryLog = newAction(schema.ExpiryLogTable, func(ctx context.Context, env Env, from LogPosition) ([]expirylog.Entry, error) {
-	wanted := map[TableName]bool{}
+	// Entries outlast their table, so a name is unknown only if the log lacks it too.
+	wanted, absent := map[TableName]bool{}, map[string]error{}
 	for _, name := range from.Tables {
 		tables, err := resolve(env.Catalog, name)
-		if err != nil {
-			return nil, err
+		if len(tables) == 0 {
+			absent[name] = err
 		}
 		for _, table := range tables {
 			if strings.Contains(name, ".") {
@@ -37,10 +40,26 @@ var ExpiryLog = newAction(schema.ExpiryLogTable, func(ctx context.Context, env E
 			}
 		}
 	}
-	return expirylog.Read(ctx, env.Store, from.After, func(keyspace, table string) bool {
-		return len(from.Tables) == 0 || wanted[TableName{keyspace, table}] || wanted[TableName{Keyspace: keyspace}]
+	entries, err := expirylog.Read(ctx, env.Store, from.After, func(keyspace, table string) bool {
+		logged := TableName{keyspace, table}
+		for name := range absent {
+			if logged.isNamedBy(name) {
+				wanted[logged], absent[name] = true, nil
+			}
+		}
+		return len(from.Tables) == 0 || wanted[logged] || wanted[TableName{Keyspace: keyspace}]
 	})
+	for _, name := range from.Tables {
+		err = cmp.Or(err, absent[name])
+	}
+	return entries, err
 })
+
+// isNamedBy reports whether ks or ks.t would resolve to a table, were it in the schema.
+func (t TableName) isNamedBy(name string) bool {
+	keyspace, table, qualified := strings.Cut(name, ".")
+	return slices.Contains(spellings(keyspace), t.Keyspace) && (!qualified || slices.Contains(spellings(table), t.Table))
+}
 
 // followInterval is how often a follower that has every entry asks for more.
 const followInterval = 100 * time.Millisecond

@@ -124,11 +124,16 @@ func resolve(catalog *schema.Catalog, name string) ([]*schema.Table, error) {
 }
 
 func find[T any](name string, lookup func(string) *T) *T {
-	if found := lookup(strings.Trim(name, `"`)); found != nil {
-		return found
+	for _, spelling := range spellings(name) {
+		if found := lookup(spelling); found != nil {
+			return found
+		}
 	}
-	return lookup(strings.ToLower(name))
+	return nil
 }
+
+// spellings returns what a name may stand for, in order of preference.
+func spellings(name string) []string { return []string{strings.Trim(name, `"`), strings.ToLower(name)} }
 
 // suggestKeyspace also catches a table's name given without its keyspace.
 func suggestKeyspace(catalog *schema.Catalog, name string) string {
