@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/mayfly-db/mayfly/cql"
 	"github.com/mayfly-db/mayfly/cql/access"
@@ -126,7 +127,16 @@ func (e *execution) runWrite(ctx context.Context, write *modify.Plan) error {
 	if e.req.HasTimestamp && !e.testClock {
 		clientTimestamp = &e.req.Timestamp
 	}
-	var err error
-	e.receipt, err = e.writes.Run(ctx, e.store, write, &e.env, clientTimestamp, e.res)
-	return err
+	for {
+		var err error
+		e.receipt, err = e.writes.Run(ctx, e.store, write, &e.env, clientTimestamp, e.res)
+		starting, ok := errors.AsType[*expirylog.StartingError](err)
+		if !ok {
+			return err
+		}
+		if err := starting.Wait(ctx); err != nil {
+			return err
+		}
+		*e.res = session.Result{Trace: e.res.Trace} // without the first try's verdict
+	}
 }

@@ -89,7 +89,29 @@ func (u *update) eachRange(visit func(lower, upper cell.Key) error) error {
 		}
 		last = slices.Clip(row)
 		return visit(last, last.AppendEnd())
-	}, func(span cell.Span) error { return visit(span.Start, span.End) })
+	}, func(span cell.Span) error {
+		err := visit(span.Start, span.End)
+		if err == nil && u.Size() > u.store.MaxWriteSize() {
+			return &StartingError{u.logged}
+		}
+		return err
+	})
+}
+
+// StartingError stops a deletion that covers more unscheduled expiries than one
+// write can schedule. It has changed nothing, and can be made again after Wait.
+type StartingError struct{ table *logged }
+
+func (e *StartingError) Error() string {
+	return "the expiry log of " + e.table.base.Name() + " is still starting"
+}
+
+// Wait returns when every row of the table is scheduled.
+func (e *StartingError) Wait(ctx context.Context) error {
+	if e.table.store.Drained() {
+		return engine.ErrDrained
+	}
+	return e.table.finishStarting(ctx)
 }
 
 func (u *update) followRow(key cell.Key, entry *cell.Row) error {

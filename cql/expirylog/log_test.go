@@ -142,6 +142,27 @@ func TestADeletionTooLargeForOneWriteStillCancels(t *testing.T) {
 	}
 }
 
+func TestALargeDeletionWaitsForTheLogToStart(t *testing.T) {
+	const rows = 2500 // their keys fill more than a write
+	for _, start := range [][]string{
+		{"ALTER TABLE t WITH expiry_log = '1d'"},
+		{"ALTER TABLE t WITH expiry_log = '1d'", "CALL settle()", "CREATE EXPIRY old ON t (at) AFTER 0"},
+	} {
+		s, key := openSmall(t), strings.Repeat("k", 1000)
+		s.run("CREATE TABLE t (k text, c int, at timestamp, PRIMARY KEY (k, c))")
+		for c := range rows {
+			s.run("UPDATE t USING TTL 5 SET at = 0 WHERE k = '%s' AND c = %d", key, c)
+		}
+		for _, statement := range start {
+			s.run("%s", statement)
+		}
+		s.skip(5 * time.Second)
+		s.run("DELETE FROM t WHERE k = '%s'", key)
+		s.run("CALL settle()")
+		s.expectEntries(rows)
+	}
+}
+
 func TestALargeCollectionMakesOneEntry(t *testing.T) {
 	s := openSmall(t)
 	s.run("CREATE TABLE t (k int PRIMARY KEY, at timestamp, s set<int>) WITH expiry_log = '1d'")

@@ -168,11 +168,15 @@ func (l *Logger) Prepare(ctx context.Context, catalog *schema.Catalog) (leaving 
 func (l *Logger) CatchUp(ctx context.Context, table *schema.Table) error {
 	found := l.find(table)
 	for _, t := range found {
-		if err := errors.Join(t.adoptAll(ctx), t.base.Mend(ctx)); err != nil {
+		if err := t.finishStarting(ctx); err != nil {
 			return err
 		}
 	}
 	return l.logDue(ctx, found)
+}
+
+func (t *logged) finishStarting(ctx context.Context) error {
+	return errors.Join(t.adoptAll(ctx), t.base.Mend(ctx))
 }
 
 // LeaveStart comes before a rule's period changes. A row that the change ended at
