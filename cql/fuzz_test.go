@@ -165,16 +165,20 @@ func TestShape(t *testing.T) {
 // which sees it whole.
 func FuzzSplitter(f *testing.F) {
 	f.Add("a ';''/*' \"--;\" $$;\n'$$; /* ;\n' */ b // ;'\n c;; begin batch d; e; apply batch; f")
+	f.Add("a; b /*")
 	f.Fuzz(func(t *testing.T, script string) {
 		var got []string
+		want := tokenTexts(script)
 		for splitter := NewSplitter(iotest.OneByteReader(strings.NewReader(script))); ; {
 			piece, err := splitter.Next()
 			if err != nil {
 				break
 			}
-			got = append(got, tokenTexts(piece.Text)...)
+			if got = append(got, tokenTexts(piece.Text)...); piece.Text == "/*" {
+				want = want[:min(len(got), len(want))] // a statement with an unclosed comment must not run
+			}
 		}
-		if want := tokenTexts(script); !slices.Equal(got, want) {
+		if !slices.Equal(got, want) {
 			t.Fatalf("%q has the tokens %q, and its pieces %q", script, want, got)
 		}
 	})
