@@ -56,9 +56,9 @@ var ExpiryLog = newAction(schema.ExpiryLogTable, func(ctx context.Context, env E
 })
 
 // isNamedBy reports whether ks or ks.t would resolve to a table, were it in the schema.
-func (t TableName) isNamedBy(name string) bool {
+func (n TableName) isNamedBy(name string) bool {
 	keyspace, table, qualified := strings.Cut(name, ".")
-	return slices.Contains(spellings(keyspace), t.Keyspace) && (!qualified || slices.Contains(spellings(table), t.Table))
+	return slices.Contains(spellings(keyspace), n.Keyspace) && (!qualified || slices.Contains(spellings(table), n.Table))
 }
 
 // followInterval is how often a follower that has every entry asks for more.
