@@ -68,9 +68,9 @@ type Map struct{ Keys, Values []Expr }
 
 // FieldNames returns the keys' names if the keys are all bare names. In a term,
 // either all keys are or none is.
-func (m *Map) FieldNames() ([]string, bool) {
+func (e *Map) FieldNames() ([]string, bool) {
 	var names []string
-	for _, key := range m.Keys {
+	for _, key := range e.Keys {
 		column, ok := key.(*Column)
 		if !ok {
 			return nil, false
