@@ -54,6 +54,9 @@ func (t *Table) compact(ctx context.Context, j job) (added []*file, report compa
 		discardFiles(added, true)
 		return nil, report, err
 	}
+	if merge.Policy.Hold != 0 { // rows may have been marked since the merge began
+		raise(&t.mender.lastFile, t.store.lastFile.Load())
+	}
 	for _, f := range unread {
 		census := f.Estimate(merge.Policy, merge.Now)
 		report.Purged.Add(&census)

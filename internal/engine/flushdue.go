@@ -64,7 +64,7 @@ func (s *Store) tablesToFlush(tidy bool) []*Table {
 		untidy := tidy && t.AutoCompaction()
 		t.mu.Lock()
 		size := t.memtable.Size()
-		untidy = untidy && (t.segment <= stale || t.memtableIsDead(now) || t.memtable.Outdated())
+		untidy = untidy && (t.segment <= stale || t.memtableIsDead(now) || t.memtable.Outdated() || t.memtableWastesReads())
 		if len(t.version.frozen) > 0 || size > 0 && (t.segment <= retired || untidy) {
 			due, excess = append(due, t), excess-size
 		} else if size > 0 {

@@ -72,6 +72,25 @@ func (t *Table) chargeHidden(files []*file, where reader.Range, hidden int) {
 	}
 }
 
+// chargeMemtable charges a read's hidden rows to the memtable, if they may lie
+// there under its own range deletions. A flush drops such rows.
+func (t *Table) chargeMemtable(seen *snapshot, hidden int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if hidden >= minHidden && t.memtable == seen.memtable && seen.hasRecent() && seen.recent.Summary().HasSpans {
+		if t.steppedOver += int64(hidden); t.memtableWastesReads() {
+			t.store.background.wakeFlusher()
+		}
+	}
+}
+
+// memtableWastesReads reports whether reads have paid for a flush. The caller
+// holds t.mu.
+func (t *Table) memtableWastesReads() bool {
+	cells := t.memtable.Cells()
+	return cells >= minHidden && t.steppedOver*hiddenRowCost >= cells
+}
+
 // pickGraveyard returns the merge that reads have asked for, if any. It flushes
 // first, since the deletions may be in the memtable.
 func (t *Table) pickGraveyard(ctx context.Context) (job, error) {

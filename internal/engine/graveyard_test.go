@@ -90,3 +90,18 @@ func TestAQueuesHeadStaysCheapToFind(t *testing.T) {
 		}
 	}
 }
+
+func TestAScanOfDeletedPartitionsFlushesThem(t *testing.T) {
+	table := newHarness(t).create(TableSpec{Policy: defaultGrace})
+	for n := range 2 * minHidden {
+		key := scattered(n)
+		table.put(key, "deleted", forever)
+		table.deleteRange(key, key[:len(key):len(key)].AppendEnd())
+	}
+	table.put(scattered(-1), "live", forever)
+	table.scan(false)
+	table.must(table.Settle(t.Context()))
+	if values, stats := table.scan(false); len(values) != 1 || stats.Hidden > 0 {
+		t.Errorf("got %d rows after stepping over %d", len(values), stats.Hidden)
+	}
+}

@@ -100,10 +100,10 @@ func (o Options) withDefaults() (Options, error) {
 // is left to requests and compactions.
 //
 //	memtables      1/8
-//	block cache    5/16
+//	block cache    1/4
 //	filters        1/16
 
-func (o *Options) blockCacheSize() int64  { return o.MemoryLimit / 16 * 5 }
+func (o *Options) blockCacheSize() int64  { return o.MemoryLimit / 4 }
 func (o *Options) filterCacheSize() int64 { return o.MemoryLimit / 16 }
 
 // HeapLimit returns the part of the budget that the Go runtime should keep to,
@@ -121,7 +121,7 @@ func (o Options) HeapLimit() int64 {
 // program's code, and the C allocator's slack. A small budget has none to spare.
 func (o *Options) unmanagedMemory() int64 {
 	const small = 64 << 20
-	return min(max(o.MemoryLimit-small, 0)/4, o.MemoryLimit/16*3)
+	return min(max(o.MemoryLimit-small, 0)/3, o.MemoryLimit/4)
 }
 
 // writerMemory bounds what one SSTable writer holds before it is cut off.

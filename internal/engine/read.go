@@ -47,8 +47,11 @@ func (s *snapshot) take(t *Table) error {
 // memtables returns the sources that are not files.
 func (s *snapshot) memtables() []cell.Source { return s.sources[:len(s.sources)-len(s.version.files)] }
 
+// hasRecent reports whether the memtable had anything in it.
+func (s *snapshot) hasRecent() bool { return len(s.sources) > len(s.version.sources) }
+
 func (s *snapshot) release() {
-	if len(s.sources) > len(s.version.sources) {
+	if s.hasRecent() {
 		s.table.mu.Lock()
 		s.memtable.Release(&s.recent)
 		s.table.mu.Unlock()
@@ -121,6 +124,7 @@ func (r *Reader) Close() {
 	t, stats := r.snapshot.table, r.Stats()
 	if stats.Hidden > 0 {
 		t.chargeHidden(r.snapshot.version.files, r.Graveyard(), stats.Hidden)
+		t.chargeMemtable(&r.snapshot, stats.Hidden)
 		if grave, found := r.NewGrave(); found {
 			t.rememberGrave(grave, &r.snapshot)
 		}

@@ -82,7 +82,8 @@ func (t *Table) pickSuperseded(rules *ruled.Set, files []*compaction.File) *comp
 	}
 	newest := int(rules.Rules[len(rules.Rules)-1].ID)
 	i := slices.IndexFunc(files, func(f *compaction.File) bool {
-		return (f.Rules < newest || f.Number <= t.mender.lastFile.Load()) && f.Hidden >= supersededShare
+		// One old version keeps a whole file of marked rows from going unread.
+		return f.Number <= t.mender.lastFile.Load() && f.Hidden > 0 || f.Rules < newest && f.Hidden >= supersededShare
 	})
 	if i < 0 {
 		return nil

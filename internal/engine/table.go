@@ -32,6 +32,9 @@ type Table struct {
 	dropped  bool     // set under both mu and Store.commitMu
 	graves   []reader.Grave
 
+	// steppedOver counts the hidden rows that reads may have met in the memtable.
+	steppedOver int64
+
 	// The memtable's first write is in segment; the table's last in lastSegment.
 	segment, lastSegment uint64
 	lastWrite            cell.Instant
@@ -126,7 +129,7 @@ func (t *Table) freeze() {
 	frozen := &frozenMemtable{segment: t.segment, size: t.memtable.Size(), cells: t.memtable.Cells()}
 	frozen.deaths, frozen.written = t.memtable.Deaths()
 	t.memtable.Snapshot(&frozen.Snapshot)
-	t.memtable = memtable.New()
+	t.memtable, t.steppedOver = memtable.New(), 0
 	t.install(t.version.files, append(t.version.frozen, frozen)).release()
 	t.store.memory.frozen.Add(frozen.size)
 	t.store.memory.active.Add(-frozen.size)
