@@ -34,8 +34,15 @@ type cursor struct {
 func (m *Merger) Start(sources []Source, indexes []int, selection Selection, reverse bool) {
 	m.Close()
 	m.sources, m.selection, m.reverse = sources, selection, reverse
-	m.unopened = append(m.unopened, indexes...)
-	if len(indexes) > 1 {
+	for _, source := range indexes {
+		// Files of tombstones pile up, and opening each just to skip it would add up.
+		if s := sources[source].Summary(); s.Blocks > 0 && selection.Filter.OnlyLive && s.LiveUntil <= selection.Filter.Now {
+			m.filtered, m.skipped = append(m.filtered, source), m.skipped+s.Blocks
+		} else {
+			m.unopened = append(m.unopened, source)
+		}
+	}
+	if len(m.unopened) > 1 {
 		slices.SortFunc(m.unopened, func(a, b int) int { return m.compare(m.entrance(b), m.entrance(a)) })
 	}
 }

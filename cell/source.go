@@ -111,6 +111,9 @@ type Summary struct {
 
 	HasSpans bool `json:"has_spans,omitempty"`
 
+	// Blocks is about how many a file has. It is 0 for a memtable.
+	Blocks int `json:"-"`
+
 	// HasAnchors is set if expiry rules may bound the life of some row. Rules
 	// is then the Policy.Version when the bounds were worked out.
 	HasAnchors bool `json:"has_anchors,omitempty"`

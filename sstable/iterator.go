@@ -62,7 +62,7 @@ func (r *Reader) iterate(selection cell.Selection) *iterator {
 func (it *iterator) open(selection cell.Selection) {
 	r := it.reader
 	if selection.Filter = r.Summary().Narrow(selection.Filter); selection.Filter.Skips(r.stats.Newest, r.stats.LiveUntil) {
-		it.skipped = int(r.stats.Bytes/blockSize) + 1
+		it.skipped = r.stats.Blocks
 		return
 	}
 	options := sstable.IterOptions{Lower: selection.Lower, Upper: selection.Upper}

@@ -84,6 +84,7 @@ func (r *Reader) open(fs vfs.FS) error {
 	if err := r.lookUp(statsKey, r.decodeStats); err != nil {
 		return err
 	}
+	r.stats.Blocks = int(r.stats.Bytes/blockSize) + 1
 	r.filterPages = make([]atomic.Pointer[filterPage], r.stats.Filter.pages())
 	return nil
 }

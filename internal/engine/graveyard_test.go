@@ -83,6 +83,15 @@ func TestAQueuesHeadStaysCheapToFind(t *testing.T) {
 			t.Errorf("%v: a read stepped over %d rows on average", options, perRead)
 		}
 
+		// The next read begins past the deleted messages, and meets none.
+		for n := range 100 {
+			table.delete(inPartition(backlog/4 + n))
+		}
+		table.scan(false)
+		if _, stats := table.scan(false); stats.Hidden > 0 {
+			t.Errorf("%v: a read still stepped over %d rows", options, stats.Hidden)
+		}
+
 		// A stretch that reads jump over can be written to again.
 		table.put(inPartition(7), "again", forever)
 		if values, _ := table.scan(false); values[0] != "again" {

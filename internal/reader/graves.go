@@ -51,6 +51,11 @@ type hiddenRows struct {
 
 	all              stretch
 	current, longest stretch // with nothing live between their rows
+
+	// origin is where a forward scan began, until it meets a live row. A stretch
+	// that reaches back there lets the next scan begin past it, and so never open
+	// the files that a queue has left behind.
+	origin cell.Key
 }
 
 // endStretch notes that a live row, or the end of a scan, has been reached.
@@ -58,7 +63,17 @@ func (h *hiddenRows) endStretch() {
 	if h.current.rows > h.longest.rows {
 		h.current, h.longest = h.longest, h.current
 	}
-	h.current.rows = 0
+	h.current.rows, h.origin = 0, h.origin[:0]
+}
+
+// graveAt returns the known grave that key lies in, or nil.
+func (r *Reader) graveAt(key cell.Key) *Grave {
+	for i := range r.hidden.known {
+		if grave := &r.hidden.known[i]; grave.Since <= r.now && grave.Contains(key) {
+			return grave
+		}
+	}
+	return nil
 }
 
 // stepOver notes the hidden row at key, and jumps if it is in a known grave.
@@ -69,13 +84,13 @@ func (r *Reader) stepOver(key cell.Key) {
 	if h.current.include(key); h.current.rows > 1 {
 		return // a grave starts where a stretch does
 	}
-	for i := range h.known {
-		if grave := &h.known[i]; grave.Since <= r.now && grave.Contains(key) {
-			h.current.Start = append(h.current.Start[:0], grave.Start...)
-			h.current.End = append(h.current.End[:0], grave.End...)
-			r.resumePast(grave.Range)
-			return
-		}
+	if grave := r.graveAt(key); grave != nil {
+		h.current.Start = append(h.current.Start[:0], grave.Start...)
+		h.current.End = append(h.current.End[:0], grave.End...)
+		r.resumePast(grave.Range)
+	}
+	if len(h.origin) > 0 && h.origin.Before(h.current.Start) {
+		h.current.Start = append(h.current.Start[:0], h.origin...)
 	}
 }
 

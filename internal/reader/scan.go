@@ -36,7 +36,12 @@ func (r *Reader) begin(lower, upper cell.Key, reverse, stored bool) {
 	r.hidden.endStretch()
 	s := &r.scan
 	s.lower, s.upper = append(s.lower[:0], lower...), append(s.upper[:0], upper...)
-	s.reverse, s.stored = reverse, stored
+	if s.reverse, s.stored = reverse, stored; !reverse && !stored {
+		r.hidden.origin = append(r.hidden.origin, lower...)
+		if grave := r.graveAt(lower); grave != nil {
+			s.lower = append(s.lower[:0], grave.End...)
+		}
+	}
 	r.startScan()
 }
 
