@@ -24,6 +24,9 @@ const (
 type expiry struct {
 	rows, doomed int
 
+	// stragglers is how many of the doomed may be left when the job counts as done.
+	stragglers int
+
 	// calm is how long readers are watched before the deadline.
 	calm time.Duration
 
@@ -132,7 +135,7 @@ func (e expiry) watch(r *round, store expiring, done func(freed float64) (bool, 
 	}
 	a.diskLeft = diskUsage(s.dir) / disk
 	left, err := store.count()
-	if err == nil && left != e.rows-e.doomed {
+	if err == nil && (left < e.rows-e.doomed || left > e.rows-e.doomed+e.stragglers) {
 		err = fmt.Errorf("%s: %w: %d rows are left instead of %d", s.name, errWrongAnswer, left, e.rows-e.doomed)
 	}
 	return a, err
@@ -144,6 +147,9 @@ func inPeer[S expiring](r *round, e expiry, start func(*round, int) (S, error)) 
 	if r.noPeers {
 		return a, nil
 	}
+	if e.doomed < e.rows/10 {
+		e.stragglers = e.doomed / 50 // among so many, Redis takes minutes over the last few
+	}
 	err = r.patiently(func(slack time.Duration) error {
 		e.slack = slack
 		store, err := start(r, pacedReaderCount)
@@ -152,7 +158,7 @@ func inPeer[S expiring](r *round, e expiry, start func(*round, int) (S, error)) 
 		}
 		a, err = e.watch(r, store, func(float64) (bool, error) {
 			left, err := store.count()
-			return left <= e.rows-e.doomed, err
+			return left <= e.rows-e.doomed+e.stragglers, err
 		})
 		return err
 	})
