@@ -36,7 +36,7 @@ func (m *Merger) Start(sources []Source, indexes []int, selection Selection, rev
 	m.sources, m.selection, m.reverse = sources, selection, reverse
 	for _, source := range indexes {
 		// Files of tombstones pile up, and opening each just to skip it would add up.
-		if s := sources[source].Summary(); s.Blocks > 0 && selection.Filter.OnlyLive && s.LiveUntil <= selection.Filter.Now {
+		if s := sources[source].Summary(); s.Blocks > 0 && selection.Filter.Skips(s.Newest, s.LiveUntil) {
 			m.filtered, m.skipped = append(m.filtered, source), m.skipped+s.Blocks
 		} else {
 			m.unopened = append(m.unopened, source)

@@ -75,12 +75,16 @@ func (t *Table) chargeHidden(files []*file, where reader.Range, hidden int) {
 // chargeMemtable charges a read's hidden rows to the memtable, if they may lie
 // there under its own range deletions. A flush drops such rows.
 func (t *Table) chargeMemtable(seen *snapshot, hidden int) {
+	if hidden < minHidden || !seen.hasRecent() || !seen.recent.Summary().HasSpans {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if hidden >= minHidden && t.memtable == seen.memtable && seen.hasRecent() && seen.recent.Summary().HasSpans {
-		if t.steppedOver += int64(hidden); t.memtableWastesReads() {
-			t.store.background.wakeFlusher()
-		}
+	if t.memtable != seen.memtable {
+		return
+	}
+	if t.steppedOver += int64(hidden); t.memtableWastesReads() {
+		t.store.background.wakeFlusher()
 	}
 }
 
